@@ -1,0 +1,1 @@
+"""Traces, splits, tracks and metrics."""

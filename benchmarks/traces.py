@@ -1,0 +1,80 @@
+"""The one trace format, and its division into what a method may see and the truth."""
+
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from benchmarks.hashing import JsonObject, digest
+
+TRACE_FORMAT = 1
+
+Layer = Literal["input_handling", "prompting", "tool_use", "planning"]
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+
+# Allow-lists: a field that is not named here never reaches a method.
+INPUT_FIELDS = ("question", "answer", "source", "agents", "tools", "policy", "steps")
+STEP_FIELDS = ("agent", "content", "role", "action", "timestamp", "parents", "delta")
+
+
+class Step(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    agent: str
+    content: str
+    role: str | None = None
+    action: str | None = None
+    timestamp: str | None = None
+    parents: list[int] | None = None
+    delta: JsonObject | None = None
+
+
+class Label(BaseModel):
+    """Who broke the task, and when. A step past the trace's end is kept, to be flagged."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    agent: str
+    step: int
+    reason: str | None = None
+    layer: Layer | None = None
+
+
+class Trace(BaseModel):
+    """One run of a team of agents. Unknown keys are kept beside the label, as part of the truth."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    format: Literal[1] = 1
+    id: str
+    question: str = ""
+    answer: str | None = None
+    source: str | None = None
+    agents: dict[str, str] | None = None
+    tools: Any = None
+    policy: Any = None
+    steps: list[Step] = Field(min_length=1)
+    label: Label | None = None
+    failed: bool = True
+
+    def input(self) -> JsonObject:
+        """All that a method may be sent."""
+        allowed: JsonObject = dict.fromkeys(INPUT_FIELDS, True)
+        allowed["steps"] = {"__all__": set(STEP_FIELDS)}
+        return self.model_dump(mode="json", include=allowed, exclude_none=True)
+
+    def truth(self) -> JsonObject:
+        """The label and whatever else must not be sent, without the id."""
+        return self.model_dump(mode="json", exclude={"id", *INPUT_FIELDS}, exclude_none=True)
+
+    def to_json(self) -> JsonObject:
+        """The trace as one line of a JSON Lines file holds it."""
+        head = {"format": TRACE_FORMAT, "id": self.id, "answer": None, "label": None}
+        return head | self.input() | self.truth()
+
+    @classmethod
+    def join(cls, id: str, input: JsonObject, truth: JsonObject) -> Self:
+        return cls.model_validate({"id": id, **input, **truth})
+
+    def question_group(self) -> str:
+        """Shared by traces of one question, which are split and resampled together."""
+        return digest(" ".join(self.question.casefold().split()) or self.input())

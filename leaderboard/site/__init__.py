@@ -1,0 +1,1 @@
+"""Settings, URLs and Celery: what wires the apps into one site."""

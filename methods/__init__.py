@@ -1,0 +1,1 @@
+"""The reference methods and their kit. Standard library only."""

@@ -1,0 +1,1 @@
+"""Image archives and the runner of methods. Imports no Django."""

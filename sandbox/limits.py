@@ -1,0 +1,17 @@
+"""What a method may use."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory_mb: int = 2048
+    cpus: float = 1.0
+    scratch_mb: int = 256
+    processes: int = 256
+    output_kb: int = 1024  # Per item, standard output and error together.
+    startup_seconds: float = 600  # Added to the time of a container's first reply.
+    item_seconds: float = 300
+    run_seconds: float = 4 * 3600
+    gpus: int = 0
+    weights: str = ""  # A volume, or a folder on the engine's host, mounted read-only at /weights.

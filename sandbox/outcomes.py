@@ -1,0 +1,52 @@
+"""What the runner is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from benchmarks.hashing import JsonObject
+from benchmarks.tracks import Conversation
+
+
+class PlatformFault(Exception):
+    """The engine or the machine failed, not the method. Retry; never score it."""
+
+
+class ErrorKind(StrEnum):
+    """The fixed vocabulary of failures: all that a hidden run says about them."""
+
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    STARTUP_TIMEOUT = "startup-timeout"
+    OUT_OF_MEMORY = "out-of-memory"
+    TOO_MANY_PROCESSES = "too-many-processes"
+    TOO_MUCH_OUTPUT = "too-much-output"
+    NO_NETWORK = "no-network"
+    READ_ONLY = "read-only"
+    SCRATCH_FULL = "scratch-full"
+    MALFORMED_REPLY = "malformed-reply"
+    NOT_RUN = "not-run"  # The run ended before this item's turn.
+
+
+class Ending(StrEnum):
+    COMPLETE = "complete"
+    STOPPED_EARLY = "stopped-early"  # Nearly every item failed.
+    OUT_OF_TIME = "out-of-time"
+    INTERRUPTED = "interrupted"  # The caller asked; the remaining jobs have no outcome.
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str  # The caller's name for the item. Never sent.
+    id: str  # What the method sees.
+    converse: Callable[[], Conversation]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    key: str
+    prediction: JsonObject | None = None
+    error: ErrorKind | None = None
+    detail: str = ""  # What went wrong, in a sentence. May quote the method.
+    log: str = ""
+    seconds: float = 0.0

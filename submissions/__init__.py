@@ -1,0 +1,1 @@
+"""Accounts, uploads, runs, predictions and scores."""

@@ -1,0 +1,84 @@
+import os
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import docker
+import pytest
+
+from tests.support import images, services
+
+
+@contextmanager
+def skip_if_unavailable():
+    """A missing program or data set is a named skip, and in CI a failure."""
+    try:
+        yield
+    except services.Unavailable as reason:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(reason))
+
+
+def started(service):
+    with ExitStack() as stack:
+        with skip_if_unavailable():
+            value = stack.enter_context(service())
+        yield value
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stay_on_this_machine(tmp_path_factory):
+    """No test reaches the developer's engine, login or instance, or upstream, by default."""
+    folder = tmp_path_factory.mktemp("isolation")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_HOST", f"unix://{folder}/no-engine.sock")
+        patch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+        patch.setenv("BLAMEBOARD_BASE_IMAGE", images.PYTHON_BASE)
+        patch.setenv("BLAMEBOARD_WHO_AND_WHEN_URL", f"http://127.0.0.1:{services.free_port()}/")
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("BLAMEBOARD_DATA")
+    with skip_if_unavailable():
+        if not folder or not Path(folder, "who-and-when").is_dir():
+            raise services.Unavailable("BLAMEBOARD_DATA does not name the folder of public data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def engine_address():
+    yield from started(services.docker_engine)
+
+
+@pytest.fixture(scope="session")
+def engine_client(engine_address):
+    return docker.DockerClient(engine_address)
+
+
+@pytest.fixture
+def engine(engine_address, engine_client, monkeypatch):
+    """A client of the private engine, which the product finds too."""
+    monkeypatch.setenv("DOCKER_HOST", engine_address)
+    return engine_client
+
+
+@pytest.fixture(scope="session")
+def python_base(engine_client):
+    with skip_if_unavailable():
+        return images.import_python_base(engine_client)
+
+
+@pytest.fixture(scope="session")
+def busybox_base(engine_client):
+    with skip_if_unavailable():
+        return images.import_busybox_base(engine_client)
+
+
+@pytest.fixture(scope="session")
+def postgresql_url():
+    yield from started(services.postgresql)
+
+
+@pytest.fixture(scope="session")
+def redis_url():
+    yield from started(services.redis)
