@@ -1,0 +1,115 @@
+"""The files of a method folder, by their paths in it."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+ADAPTER_FOLDER = "blameboard_adapter"
+
+_DOCKERFILE = """\
+ARG BASE_IMAGE=python:3.12-slim
+FROM ${{BASE_IMAGE}}
+WORKDIR /method
+# A run has no network, so install packages and download models here.
+{off}COPY requirements.txt .
+{off}RUN python3 -m pip install --no-cache-dir -r requirements.txt
+COPY . .
+ENTRYPOINT ["python3", "/method/{script}"]
+"""
+
+_DOCKERIGNORE = """\
+.git
+**/.venv
+**/__pycache__
+# Keys and labels have no place in an image that is uploaded.
+**/.env
+**/Who&When
+"""
+
+_README = """\
+# A Blameboard method
+
+{about}
+
+From the folder that holds the Dockerfile:
+
+```sh
+blameboard causal generate --seed 1 --count 20 --out ../traces.jsonl
+blameboard try . --data ../traces.jsonl --local   # as a plain process
+blameboard try . --data ../traces.jsonl           # in the sandbox, as the platform runs it
+blameboard submit .
+```
+
+The sandbox has no network, and only `$TMPDIR` and `$HOME` are writable. Install packages and
+download models in the Dockerfile.
+"""
+
+_ABOUT_METHOD = """\
+`attribute` in `method.py` gets a failed run of a team of agents, and names the agent at fault and
+the decisive step. `methods/kit/` is the kit that it imports."""
+
+_ABOUT_ADAPTER = """\
+`adapter.py` runs the batch script in the folder above, unchanged, once for each trace. Edit the
+command there. `methods/kit/` is the kit that it imports."""
+
+_ADAPTER = '''\
+"""Runs the batch script in the folder above as a Blameboard method."""
+
+from pathlib import Path
+
+from methods.kit import serve
+from methods.kit.batch import BatchScript
+
+COMMAND = {command!r}
+FIRST_STEP = {first_step}  # The number that the script gives to a trace's first step.
+
+if __name__ == "__main__":
+    serve(BatchScript(COMMAND, Path(__file__).resolve().parent.parent, FIRST_STEP))
+'''
+
+
+def method_files(module: str, *, requirements: bool = False) -> dict[str, str]:
+    """A folder whose `method.py` is this package's `module`."""
+    return {
+        **_build_files("method.py", requirements),
+        "README.md": _README.format(about=_ABOUT_METHOD),
+        "method.py": (PACKAGE / f"{module}.py").read_text(encoding="utf-8"),
+        **_kit_files(),
+    }
+
+
+def adapter_files(command: str, *, first_step: int, requirements: bool) -> dict[str, str]:
+    """What a batch script's folder gains. It is kept apart, as any name may be taken there."""
+    adapter = {
+        "README.md": _README.format(about=_ABOUT_ADAPTER),
+        "adapter.py": _ADAPTER.format(command=command, first_step=first_step),
+        **_kit_files(),
+    }
+    return {
+        **_build_files(f"{ADAPTER_FOLDER}/adapter.py", requirements),
+        **{f"{ADAPTER_FOLDER}/{name}": text for name, text in adapter.items()},
+    }
+
+
+def write_files(files: dict[str, str], folder: Path) -> None:
+    """Write them readable by all, whatever the umask: the sandbox's user is not their owner."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        for parent in reversed(Path(name).parents):
+            if not (folder / parent).is_dir():
+                (folder / parent).mkdir()
+                (folder / parent).chmod(0o755)
+        (folder / name).write_bytes(text.encode())
+        (folder / name).chmod(0o644)
+
+
+def _build_files(script: str, requirements: bool) -> dict[str, str]:
+    dockerfile = _DOCKERFILE.format(script=script, off="" if requirements else "# ")
+    return {"Dockerfile": dockerfile, ".dockerignore": _DOCKERIGNORE}
+
+
+def _kit_files() -> dict[str, str]:
+    kit = {
+        f"methods/kit/{path.name}": path.read_text(encoding="utf-8")
+        for path in sorted((PACKAGE / "kit").glob("*.py"))
+    }
+    return {"methods/__init__.py": "", **kit}

@@ -1,0 +1,10 @@
+"""What a method is written with. Needs only the standard library of Python 3.9 or later.
+
+A method folder holds a copy at `methods/kit/`, so it is imported the same way everywhere.
+"""
+
+from methods.kit.predictions import Prediction, blame
+from methods.kit.protocol import serve
+from methods.kit.traces import Step, Trace
+
+__all__ = ["Prediction", "Step", "Trace", "blame", "serve"]

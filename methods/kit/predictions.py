@@ -1,0 +1,30 @@
+"""What a method replies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from methods.kit.traces import Step
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Who broke the task, and when. None means "no answer", which is allowed and scores wrong."""
+
+    agent: str | None
+    step: int | None
+    reason: str | None = None
+    confidence: float | None = None  # From 0 to 1.
+    layer: str | None = None  # input_handling, prompting, tool_use or planning.
+
+    def to_json(self) -> dict[str, Any]:
+        given = {key: value for key, value in vars(self).items() if value is not None}
+        return {"agent": None, "step": None, **given}
+
+
+def blame(
+    step: Step, reason: str, *, confidence: float | None = None, layer: str | None = None
+) -> Prediction:
+    """Name a step and the agent that took it."""
+    return Prediction(step.agent, step.index, reason, confidence, layer)
