@@ -1,0 +1,71 @@
+"""The sandbox's rules, as the body of the Engine API's request to create a container."""
+
+from collections.abc import Mapping
+
+from benchmarks.hashing import JsonObject
+from sandbox.environment import method_environment
+from sandbox.limits import Limits
+
+MB = 1 << 20
+NOBODY = 65534
+SCRATCH = "/tmp"
+WEIGHTS = "/weights"
+SHARED_MEMORY_MB = 64
+
+
+def container_config(limits: Limits, seed: int, environment: Mapping[str, str]) -> JsonObject:
+    """Every setting that an image could otherwise choose is given here."""
+    variables = method_environment(SCRATCH, seed) | dict(environment)
+    if not limits.gpus:
+        # Where NVIDIA's runtime is the default, an image could claim GPUs with this variable.
+        variables["NVIDIA_VISIBLE_DEVICES"] = "void"
+    return {
+        "User": f"{NOBODY}:{NOBODY}",
+        "Env": [f"{name}={value}" for name, value in variables.items()],
+        "Healthcheck": {"Test": ["NONE"]},
+        "StopSignal": "SIGKILL",
+        "Tty": False,
+        "OpenStdin": True,
+        "StdinOnce": True,  # The input closes when the worker dies.
+        "AttachStdin": True,
+        "AttachStdout": True,
+        "AttachStderr": True,
+    }
+
+
+def host_config(limits: Limits, *, own_scratch: bool) -> JsonObject:
+    # runc gives a tmpfs the mode of the image's folder beneath it, so only owning it is sure.
+    owner = f",uid={NOBODY},gid={NOBODY}" if own_scratch else ""
+    options = "rw,nosuid,nodev,mode=1777"
+    return {
+        "NetworkMode": "none",
+        "IpcMode": "private",
+        "ReadonlyRootfs": True,
+        "CapDrop": ["ALL"],
+        "SecurityOpt": ["no-new-privileges"],
+        "Tmpfs": {SCRATCH: f"{options},exec,size={limits.scratch_mb}m{owner}"},
+        "ShmSize": SHARED_MEMORY_MB * MB,
+        "Memory": limits.memory_mb * MB,
+        "MemorySwap": limits.memory_mb * MB,  # Memory and swap together: so no swap.
+        "NanoCpus": round(limits.cpus * 1e9),
+        "PidsLimit": limits.processes,
+        "Ulimits": [{"Name": "core", "Soft": 0, "Hard": 0}],
+        "LogConfig": {"Type": "none"},
+        "Mounts": [_weights_mount(limits.weights)] if limits.weights else [],
+        "DeviceRequests": (
+            [{"Count": limits.gpus, "Capabilities": [["gpu"]]}] if limits.gpus else []
+        ),
+    }
+
+
+def is_volume(weights: str) -> bool:
+    return bool(weights) and "/" not in weights
+
+
+def _weights_mount(source: str) -> JsonObject:
+    mount = {"Source": source, "Target": WEIGHTS, "ReadOnly": True}
+    if is_volume(source):
+        # The engine would fill an empty volume from the image, for every later team to read.
+        return {**mount, "Type": "volume", "VolumeOptions": {"NoCopy": True}}
+    # File systems mounted below the folder would stay writable.
+    return {**mount, "Type": "bind", "BindOptions": {"NonRecursive": True}}
