@@ -1,0 +1,1 @@
+"""The causal suite: generated runs of agent teams, labelled by replay."""

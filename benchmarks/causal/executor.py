@@ -1,0 +1,253 @@
+"""Runs a team on a task. It knows no task family, no team shape and no kind of fault."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from benchmarks.causal import harness
+from benchmarks.causal.dice import Dice
+from benchmarks.causal.faults.base import Fault, Scene
+from benchmarks.causal.runs import Event, Run
+from benchmarks.causal.tasks import Formula, Operation, Ref, Route, Task, Value, World
+from benchmarks.causal.teams import Team
+from benchmarks.causal.turns import Action, Agent, Move, Turn
+from benchmarks.hashing import JsonObject
+
+T = TypeVar("T")
+
+# A piece of work yields the seconds that its next step takes, and is resumed when they are up.
+Work = Generator[float, None, None]
+POSTING = (Action.REPORT, Action.COMPUTE, Action.REVIEW)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Everything that a run depends on, but the faults."""
+
+    task: Task
+    team: Team
+    agent: Agent
+    dice: Dice
+
+
+@dataclass(frozen=True)
+class Injection:
+    """A fault that first strikes at an operation's first step of this action."""
+
+    fault: Fault
+    operation: str
+    action: Action
+    persistent: bool = False
+
+
+def execute(
+    stage: Stage, injections: Sequence[Injection] = (), off_from: Mapping[int, int] | None = None
+) -> Run:
+    """`off_from` maps an injection's place to the step from which it is switched off."""
+    with closing(stage.task.open_world()) as world:
+        return _Execution(stage, world, injections, off_from or {}).run()
+
+
+@dataclass
+class _Attempt:
+    """One try at an operation by one route."""
+
+    operation: Operation
+    route: Route
+    events: dict[Action, Event] = field(default_factory=dict)
+    sources: dict[str, Value] = field(default_factory=dict)
+
+
+class _Execution:
+    def __init__(
+        self,
+        stage: Stage,
+        world: World,
+        injections: Sequence[Injection],
+        off_from: Mapping[int, int],
+    ) -> None:
+        self.stage, self.world, self.policy = stage, world, stage.team.policy
+        self.injections, self.off_from = injections, off_from
+        self.events: list[Event] = []
+        self.board: dict[str, Value] = {}
+        self.posted_at: dict[str, int] = {}
+        self.repeats: Counter[tuple[str, Action]] = Counter()
+        self.onsets: dict[int, Turn] = {}
+        self.now = 0.0
+
+    def run(self) -> Run:
+        waiting, done = list(self.stage.task.operations), set[str]()
+        running: list[tuple[float, str, Work]] = []
+        while (waiting or running) and self._within_budget():
+            ready = [operation for operation in waiting if done.issuperset(operation.needs)]
+            for operation in ready[: self.policy.parallel - len(running)]:
+                waiting = [other for other in waiting if other is not operation]
+                work = self._perform(operation)
+                heapq.heappush(running, (self.now + next(work), operation.key, work))
+            self.now, key, work = heapq.heappop(running)
+            if (seconds := next(work, None)) is None:
+                done.add(key)
+            else:
+                heapq.heappush(running, (self.now + seconds, key, work))
+        if not self._within_budget():
+            return Run(tuple(self.events), succeeded=False)
+        for seconds in self._answer():
+            self.now += seconds
+        return Run(tuple(self.events), self.world.succeeded(self.events[-1].move.value))
+
+    def _within_budget(self) -> bool:
+        return len(self.events) < self.policy.max_steps
+
+    def _perform(self, operation: Operation) -> Work:
+        """Attempt the operation, and again, by the next route if allowed, while it goes wrong."""
+        routes = operation.routes if self.policy.fallback else operation.routes[:1]
+        reviewed = self.stage.dice.fraction("review", operation.key) < self.policy.review_rate
+        prompted_by: list[int] = []
+        for redo in range(self.policy.redos + 1):
+            attempt = _Attempt(operation, routes[min(redo, len(routes) - 1)])
+            yield from self._attempt(attempt, prompted_by, reviewed)
+            trouble = [event.index for event in attempt.events.values() if event.move.problem]
+            if not trouble or not self._may_repeat(attempt.route):
+                return
+            prompted_by = trouble[-1:]
+
+    def _attempt(self, attempt: _Attempt, prompted_by: list[int], reviewed: bool) -> Work:
+        crew, events = self.stage.team.crews[attempt.operation.key], attempt.events
+        yield from self._step(attempt, Action.PLAN, crew.planner, crew.worker, {}, prompted_by)
+        plan = events[Action.PLAN]
+        asked = plan.move.arguments
+        attempt.sources = {
+            name: self.board.get(value.key) if isinstance(value, Ref) else value
+            for name, value in asked.items()
+        }
+        inputs = self._posts(value.key for value in asked.values() if isinstance(value, Ref))
+        parents = [plan.index, *inputs]
+        if isinstance(attempt.route.via, Formula):
+            posting, reading = Action.COMPUTE, attempt.sources
+        else:
+            yield from self._call(attempt, crew.worker, parents)
+            result = events[Action.RESULT]
+            posting, reading, parents = Action.REPORT, {"value": result.move.value}, [result.index]
+        yield from self._step(attempt, posting, crew.worker, crew.planner, reading, parents)
+        if reviewed:
+            reading = {"value": events[posting].move.value}
+            parents = [*inputs, *(event.index for event in events.values())]
+            yield from self._step(
+                attempt, Action.REVIEW, crew.reviewer, crew.worker, reading, parents
+            )
+
+    def _call(self, attempt: _Attempt, worker: str, parents: list[int]) -> Work:
+        host, failed = self._schema(attempt.route)["host"], list[int]()
+        for _ in range(1 + self.policy.retries * self._may_repeat(attempt.route)):
+            yield from self._step(
+                attempt, Action.CALL, worker, host, attempt.sources, parents + failed
+            )
+            call = attempt.events[Action.CALL]
+            sent = {k: v for k, v in call.move.arguments.items() if not isinstance(v, Ref)}
+            yield from self._step(attempt, Action.RESULT, host, worker, sent, [call.index])
+            result = attempt.events[Action.RESULT]
+            if not result.move.problem:
+                return
+            failed = [result.index]
+
+    def _answer(self) -> Work:
+        task, closer = self.stage.task, self.stage.team.closer
+        operation = task.by_key[task.deliverables[0]]
+        attempt = _Attempt(operation, operation.routes[0])
+        reading, parents = {"value": self.board.get(operation.key)}, self._posts(task.deliverables)
+        yield from self._step(attempt, Action.ANSWER, closer, closer, reading, parents)
+
+    def _step(
+        self,
+        attempt: _Attempt,
+        action: Action,
+        agent: str,
+        addressee: str,
+        reading: Mapping[str, Value],
+        parents: Sequence[int],
+    ) -> Work:
+        site = (attempt.operation.key, action)
+        turn = Turn(
+            agent=agent,
+            action=action,
+            operation=attempt.operation,
+            route=attempt.route,
+            repeat=self.repeats[site],
+            prompt=self.stage.team.prompts.get(agent, ""),
+            schema=self._schema(attempt.route),
+            addressee=addressee,
+            reading=reading,
+            work={done: event.move for done, event in attempt.events.items()},
+            sources=attempt.sources,
+        )
+        self.repeats[site] += 1
+        draw = self.stage.dice.fraction("time", *turn.key)
+        seconds = harness.latency(draw) if action is Action.RESULT else 1 + 7 * draw
+        yield min(seconds, self.policy.timeout_seconds) if action is Action.RESULT else seconds
+        attempt.events[action] = self._take(turn, parents, seconds)
+
+    def _take(self, healthy: Turn, parents: Sequence[int], seconds: float) -> Event:
+        """Take a turn, passing it through the hooks of each fault that is live at it."""
+        live = self._live_faults(healthy)
+        strikes: set[int] = set()
+
+        def hooked(subject: T, hook: Callable[[Fault], Callable[[T, Scene], T]]) -> T:
+            for place, fault, scene in live:
+                if (changed := hook(fault)(subject, scene)) != subject:
+                    strikes.add(place)
+                    subject = changed
+            return subject
+
+        turn = hooked(healthy, lambda fault: fault.perceive)
+        move = hooked(self._decide(turn, seconds), lambda fault: fault.act)
+        posts = turn.action in POSTING and not move.problem
+        posted: Mapping[str, Value] = {turn.operation.key: move.value} if posts else {}
+        posted = hooked(posted, lambda fault: fault.share)
+        index = len(self.events)
+        self.board.update(posted)
+        self.posted_at.update(dict.fromkeys(posted, index))
+        # A plan rests on the posts that it names, which need not be the right ones.
+        named = self._posts(v.key for v in move.arguments.values() if isinstance(v, Ref))
+        delta = {**(move.reply.delta if move.reply else {}), **posted}
+        read = tuple(sorted({*parents, *named}))
+        event = Event(index, turn, move, self.now, read, delta, tuple(sorted(strikes)))
+        self.events.append(event)
+        return event
+
+    def _decide(self, turn: Turn, seconds: float) -> Move:
+        if turn.action is Action.RESULT:
+            return harness.serve(turn, self.world, self.policy, seconds)
+        return self.stage.agent.decide(turn)
+
+    def _live_faults(self, turn: Turn) -> list[tuple[int, Fault, Scene]]:
+        live = []
+        for place, injection in enumerate(self.injections):
+            fault = injection.fault
+            if turn.action not in fault.actions:
+                continue
+            if place in self.off_from and len(self.events) >= self.off_from[place]:
+                continue
+            if turn.key == (injection.operation, injection.action, 0):
+                self.onsets[place] = turn
+            elif not (
+                injection.persistent
+                and place in self.onsets
+                and fault.recurs(self.onsets[place], turn)
+            ):
+                continue
+            # Keyed without the repeat, so that a persistent fault goes wrong the same way again.
+            rng = self.stage.dice.stream("fault", fault.kind, *turn.key[:2])
+            live.append((place, fault, Scene(self.stage.task, turn, self.board, rng)))
+        return live
+
+    def _posts(self, keys: Iterable[str]) -> list[int]:
+        return [self.posted_at[key] for key in keys if key in self.posted_at]
+
+    def _schema(self, route: Route) -> JsonObject:
+        return {} if isinstance(route.via, Formula) else self.stage.team.tools[route.via]
+
+    def _may_repeat(self, route: Route) -> bool:
+        return self.policy.retry_writes or bool(self._schema(route).get("read_only", True))

@@ -1,0 +1,269 @@
+"""Sales analysis on a generated SQLite database."""
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from random import Random
+
+from benchmarks.causal.notation import define
+from benchmarks.causal.tasks import Formula, Operation, Ref, Reply, Route, Rule, Task, Value
+from benchmarks.hashing import JsonObject
+
+REGIONS = ("Alpine", "Baltic", "Iberia", "Nordic")
+MONTHS = ("2025-01", "2025-02", "2025-03", "2025-04")
+STATUSES = ("billed", "packed", "closed")
+CHANNELS = ("store", "phone")
+CUSTOMERS = range(10, 30)
+
+SCHEMA = """
+CREATE TABLE orders (customer INTEGER, region TEXT, month TEXT, status TEXT, amount INTEGER);
+CREATE TABLE refunds (region TEXT, month TEXT, channel TEXT, amount INTEGER);
+CREATE TABLE reports (amount NUMERIC);
+"""
+TOTAL = "SELECT COALESCE(SUM(amount), 0) AS total FROM"
+IN_PERIOD = "WHERE region = :region AND month = :month"
+SALES = f"{TOTAL} orders {IN_PERIOD} AND status = :status"
+REFUNDS = f"{TOTAL} refunds {IN_PERIOD} AND channel = :channel"
+SPEND = f"{TOTAL} orders WHERE customer = :customer AND status = :status"
+ORDERS = f"SELECT COUNT(*) AS orders FROM orders {IN_PERIOD} AND status = :status"
+TOP_CUSTOMER = (
+    f"SELECT customer, SUM(amount) AS total FROM orders {IN_PERIOD} AND status = :status "
+    "GROUP BY customer ORDER BY total DESC, customer LIMIT 3"
+)
+
+SUM = Formula("{a} + {b}", lambda a, b: round(a + b, 3))
+DIFFERENCE = Formula("{a} - {b}", lambda a, b: round(a - b, 3))
+MEAN = Formula(
+    "round({total} / {count}, {decimals})",
+    lambda total, count, decimals: round(total / count, decimals),
+)
+
+QUERY_PARAMETERS = {
+    "type": "object",
+    "required": ["sql"],
+    "properties": {
+        "sql": {"type": "string"},
+        "region": {"enum": list(REGIONS)},
+        "month": {"enum": list(MONTHS)},
+        "status": {"enum": list(STATUSES)},
+        "channel": {"enum": list(CHANNELS)},
+        "customer": {"type": "integer"},
+    },
+}
+QUERY_REPLY = "The reply repeats the parameters it was run with; the first cell is the result."
+TOOLS: dict[str, JsonObject] = {
+    "query_warehouse": {
+        "description": f"Run a SELECT with named parameters on the sales database. {QUERY_REPLY}",
+        "host": "Warehouse",
+        "read_only": True,
+        "parameters": QUERY_PARAMETERS,
+    },
+    "query_replica": {
+        "description": f"Run a SELECT on a standby copy of the sales database. {QUERY_REPLY}",
+        "host": "Replica",
+        "read_only": True,
+        "parameters": QUERY_PARAMETERS,
+    },
+    "file_report": {
+        "description": "Add an amount to the reports table. Every call adds a row.",
+        "host": "Warehouse",
+        "read_only": False,
+        "parameters": {
+            "type": "object",
+            "required": ["amount"],
+            "properties": {"amount": {"type": "number"}},
+        },
+    },
+}
+
+
+class Database:
+    def __init__(self, image: bytes, answer: Value = None, reports: tuple[Value, ...] = ()) -> None:
+        self._connection = sqlite3.connect(":memory:")
+        self._connection.deserialize(image)
+        self._expected = (answer, reports)
+
+    def call(self, tool: str, arguments: Mapping[str, Value]) -> Reply:
+        try:
+            return self._file(arguments) if tool == "file_report" else self._query(arguments)
+        except sqlite3.Error as error:
+            return Reply(error=str(error))
+
+    def succeeded(self, answer: Value) -> bool:
+        filed = tuple(row[0] for row in self._connection.execute("SELECT amount FROM reports"))
+        return (answer, filed) == self._expected
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _query(self, arguments: Mapping[str, Value]) -> Reply:
+        cursor = self._connection.execute(str(arguments["sql"]), dict(arguments))
+        rows = [list(row) for row in cursor]
+        columns = [column[0] for column in cursor.description]
+        return Reply(rows[0][0] if rows else None, {"columns": columns, "rows": rows})
+
+    def _file(self, arguments: Mapping[str, Value]) -> Reply:
+        cursor = self._connection.execute("INSERT INTO reports VALUES (:amount)", dict(arguments))
+        receipt = 7000 + (cursor.lastrowid or 0)
+        body = {"columns": ["receipt"], "rows": [[receipt]]}
+        return Reply(receipt, body, {f"reports/{receipt}": arguments["amount"]})
+
+
+@dataclass
+class _Graph:
+    """Builds the operations of one task. Each method adds some and returns the last."""
+
+    rng: Random
+    rules: dict[str, Rule]
+    operations: list[Operation] = field(default_factory=list)
+
+    def add(
+        self, name: str, goal: str, unit: str, via: str | Formula, **arguments: Value | Ref
+    ) -> Ref:
+        """`via` is a formula or a query; the rules that apply are those whose argument it names."""
+        routes: tuple[Route, ...]
+        if isinstance(via, Formula):
+            text, routes = via.text, (Route(via),)
+        else:
+            tools = ("query_warehouse", "query_replica")[: self.rng.randint(1, 2)]
+            text, routes = via, tuple(Route(tool, {"sql": via}) for tool in tools)
+        rules = tuple(rule for argument, rule in self.rules.items() if argument in text)
+        key = f"{name}_{1 + sum(op.goal == goal for op in self.operations)}"
+        self.operations.append(Operation(key, goal, unit, arguments, routes, rules))
+        return Ref(key)
+
+    def period(self) -> dict[str, Value]:
+        return {"region": self.rng.choice(REGIONS), "month": self.rng.choice(MONTHS)}
+
+    def sales(self, period: Mapping[str, Value] | None = None) -> Ref:
+        return self.add("sales", "the order revenue", "money", SALES, **(period or self.period()))
+
+    def net_sales(self) -> Ref:
+        period = self.period()
+        sales = self.sales(period)
+        refunds = self.add("refunds", "the refund total", "money", REFUNDS, **period)
+        return self.add("net", "the net revenue", "money", DIFFERENCE, a=sales, b=refunds)
+
+    def top_spend(self) -> Ref:
+        top = self.add("buyer", "the top customer", "customer", TOP_CUSTOMER, **self.period())
+        return self.add("spend", "the customer's overall spend", "money", SPEND, customer=top)
+
+    def mean_order(self) -> Ref:
+        period = self.period()
+        sales = self.sales(period)
+        count = self.add("orders", "the number of orders", "count", ORDERS, **period)
+        return self.add("mean", "the mean order value", "money", MEAN, total=sales, count=count)
+
+    def branch(self) -> Ref:
+        return self.rng.choice((self.net_sales, self.top_spend, self.mean_order))()
+
+    def figure(self, branches: int) -> Ref:
+        if branches == 1:
+            return self.branch()
+        split = self.rng.randint(1, branches - 1)
+        a, b = self.figure(split), self.figure(branches - split)
+        if self.rng.random() < 0.7:
+            return self.add("sum", "the combined amount", "money", SUM, a=a, b=b)
+        return self.add("gap", "the difference", "money", DIFFERENCE, a=a, b=b)
+
+
+def make_task(rng: Random) -> Task:
+    image = _make_database(rng)
+    graph = _Graph(rng, _make_rules(rng))
+    result = graph.figure(rng.randint(1, 7))
+    filed = [Ref(rng.choice([op for op in graph.operations if op.unit == "money"]).key)]
+    filed = filed[: rng.randint(0, 1)]
+    for amount in filed:
+        routes = (Route("file_report"),)
+        goal = "the receipt for filing a report"
+        graph.operations.append(Operation("receipt", goal, "receipt", {"amount": amount}, routes))
+    # Figures that nothing depends on, where a fault can do no harm.
+    for _ in range(rng.randint(1, 2)):
+        rng.choice((graph.sales, graph.branch))()
+    operations = _shuffle(graph.operations, rng)
+    values = _solve(operations, image)
+    answer, reports = values[result.key], tuple(values[amount.key] for amount in filed)
+    return Task(
+        question=_question(operations, result, bool(filed)),
+        answer=answer,
+        operations=operations,
+        deliverables=(result.key, *("receipt" for _ in filed)),
+        tools=TOOLS,
+        open_world=lambda: Database(image, answer, reports),
+        lookalikes=(REGIONS, MONTHS, STATUSES, CHANNELS),
+    )
+
+
+def _make_rules(rng: Random) -> dict[str, Rule]:
+    """Rules and habits are drawn alike, so that no value is suspect in itself."""
+    choices: dict[str, tuple[str, tuple[Value, ...]]] = {
+        "status": ('Count only orders with status="{}".', STATUSES),
+        "channel": ('Count only refunds with channel="{}".', CHANNELS),
+        "decimals": ("Round means with decimals={}.", (1, 2)),
+    }
+    rules = {}
+    for argument, (text, values) in choices.items():
+        value, habit = rng.sample(values, 2)
+        rules[argument] = Rule(text.format(value), argument, value, habit)
+    return rules
+
+
+def _make_database(rng: Random) -> bytes:
+    periods = [(region, month) for region in REGIONS for month in MONTHS]
+    orders = [
+        (rng.choice(CUSTOMERS), *period, status, rng.randint(120, 990))
+        for period in periods
+        for status in STATUSES
+        for _ in range(rng.randint(3, 9))
+    ]
+    refunds = [
+        (*period, channel, rng.randint(40, 240))
+        for period in periods
+        for channel in CHANNELS
+        for _ in range(rng.randint(1, 3))
+    ]
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(SCHEMA)
+        connection.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", orders)
+        connection.executemany("INSERT INTO refunds VALUES (?, ?, ?, ?)", refunds)
+        connection.commit()
+        return connection.serialize()
+
+
+def _shuffle(operations: list[Operation], rng: Random) -> tuple[Operation, ...]:
+    """A random order in which every operation follows those that it needs."""
+    placed: dict[str, Operation] = {}
+    while len(placed) < len(operations):
+        ready = [op for op in operations if op.key not in placed and placed.keys() >= {*op.needs}]
+        # Following up what has just become possible keeps computations from gathering at the end.
+        follow_ups = [op for op in ready if op.needs]
+        chosen = rng.choice(follow_ups or ready)
+        placed[chosen.key] = chosen
+    return tuple(placed.values())
+
+
+def _solve(operations: tuple[Operation, ...], image: bytes) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    with closing(Database(image)) as database:
+        for op in operations:
+            route = op.routes[0]
+            arguments = {
+                **route.fixed,
+                **{k: values[v.key] if isinstance(v, Ref) else v for k, v in op.arguments.items()},
+                **{rule.argument: rule.value for rule in op.rules},
+            }
+            if isinstance(route.via, Formula):
+                values[op.key] = route.via.evaluate(**arguments)
+            else:
+                values[op.key] = database.call(route.via, arguments).value
+    return values
+
+
+def _question(operations: tuple[Operation, ...], result: Ref, files: bool) -> str:
+    lines = "\n".join(f"- `{op.key}`: {define(op, op.arguments)}" for op in operations)
+    report = " The report must be filed exactly once, with the right amount." if files else ""
+    return (
+        f"Work out these figures from the sales database:\n{lines}\n"
+        f"Answer with `{result.key}`.{report} Figures that this does not need are only background."
+    )

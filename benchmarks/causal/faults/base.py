@@ -1,0 +1,57 @@
+"""The hooks through which a fault acts. A fault has struck when a hook changes its argument."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from random import Random
+from typing import ClassVar
+
+from benchmarks.causal.notation import show
+from benchmarks.causal.tasks import Arguments, Task, Value
+from benchmarks.causal.turns import Action, Move, Turn
+from benchmarks.traces import Layer
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a fault may look at: the healthy turn, and the values shared so far."""
+
+    task: Task
+    turn: Turn
+    board: Mapping[str, Value]
+    rng: Random
+
+
+class Fault:
+    """Override one hook or more. Faults hold no state."""
+
+    kind: ClassVar[str]
+    layer: ClassVar[Layer]
+    actions: ClassVar[frozenset[Action]]
+    # Completes "The agent ..." in a label's reason.
+    summary: ClassVar[str]
+
+    def perceive(self, turn: Turn, scene: Scene) -> Turn:
+        """Change what an agent or a tool is given: its prompt, or the values it reads."""
+        return turn
+
+    def act(self, move: Move, scene: Scene) -> Move:
+        """Change what an agent decided, or what a tool replied."""
+        return move
+
+    def share(self, delta: Mapping[str, Value], scene: Scene) -> Mapping[str, Value]:
+        """Change what reaches the shared state: lose a write, or land it on another key."""
+        return delta
+
+    def recurs(self, first: Turn, later: Turn) -> bool:
+        """Where it strikes again if persistent: by default, on each retry by the same route."""
+        same_site = (later.operation.key, later.action) == (first.operation.key, first.action)
+        return same_site and later.route == first.route
+
+
+def contrast(found: Arguments, expected: Arguments) -> str:
+    """The differences in words, for a label's reason."""
+    return "; ".join(
+        f"{name} is {show(found.get(name))} and should be {show(expected.get(name))}"
+        for name in {**expected, **found}
+        if found.get(name) != expected.get(name)
+    )

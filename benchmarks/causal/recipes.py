@@ -1,0 +1,84 @@
+"""A recipe is all that is needed to run a trace again. It is kept beside the label."""
+
+from datetime import UTC, datetime, timedelta
+
+from pydantic import Field
+
+from benchmarks.causal.agents import ScriptedAgent
+from benchmarks.causal.dice import Dice
+from benchmarks.causal.executor import Injection, Stage
+from benchmarks.causal.families import families
+from benchmarks.causal.faults import fault_kinds
+from benchmarks.causal.runs import Event, Run
+from benchmarks.causal.scenarios import Declared, FamilyName, FaultChoice, ShapeName
+from benchmarks.causal.teams import SHAPES
+from benchmarks.causal.turns import Action
+from benchmarks.causal.wording import word_reply
+from benchmarks.hashing import keyed_digest
+from benchmarks.traces import Label, Step, Trace
+
+# Raise this whenever an existing recipe would give a different trace.
+GENERATOR_VERSION = 1
+SOURCE = "causal"
+EPOCH = datetime(2025, 6, 1, tzinfo=UTC)
+
+
+class PlacedFault(FaultChoice):
+    operation: str = Field(max_length=200)
+    action: Action
+
+    def injection(self) -> Injection:
+        return Injection(fault_kinds()[self.kind], self.operation, self.action, self.persistent)
+
+
+class Recipe(Declared):
+    generator: int = GENERATOR_VERSION
+    seed: str = Field(pattern="^[0-9a-f]{64}$")
+    family: FamilyName
+    shape: ShapeName
+    faults: tuple[PlacedFault, ...] = Field(default=(), max_length=32)
+
+    def stage(self) -> Stage:
+        dice = Dice(self.seed)
+        task = families()[self.family](dice.stream("task"))
+        return Stage(task, SHAPES[self.shape](task, dice.stream("team")), ScriptedAgent(), dice)
+
+    def injections(self) -> list[Injection]:
+        return [fault.injection() for fault in self.faults]
+
+
+def record(recipe: Recipe, stage: Stage, run: Run, label: Label | None) -> Trace:
+    start = EPOCH + timedelta(days=180 * stage.dice.fraction("start"))
+    return Trace.model_validate(
+        {
+            "id": f"{SOURCE}/{keyed_digest(recipe.seed, 'id')[:16]}",
+            "question": stage.task.question,
+            "answer": str(stage.task.answer),
+            "source": SOURCE,
+            "agents": dict(stage.team.prompts),
+            "tools": dict(stage.team.tools),
+            "policy": stage.team.policy.model_dump(),
+            "steps": [_step(stage, event, start) for event in run.events],
+            "label": label,
+            "failed": not run.succeeded,
+            "outcome": run.outcome.value,
+            "struck": [event.index for event in run.struck],
+            "scenario": recipe.model_dump(mode="json"),
+        }
+    )
+
+
+def _step(stage: Stage, event: Event, start: datetime) -> Step:
+    turn = event.turn
+    if turn.action is Action.RESULT:
+        content = word_reply(turn, event.move)
+    else:
+        content = stage.agent.say(turn, event.move, stage.dice.stream("words", *turn.key))
+    return Step(
+        agent=turn.agent,
+        content=content,
+        action=turn.action.value,
+        timestamp=(start + timedelta(seconds=event.seconds)).isoformat(timespec="milliseconds"),
+        parents=list(event.parents),
+        delta=event.delta,
+    )

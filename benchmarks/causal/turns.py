@@ -1,0 +1,65 @@
+"""What an agent is given for one step, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from random import Random
+from typing import Protocol
+
+from benchmarks.causal.tasks import Arguments, Operation, Reply, Route, Value
+from benchmarks.hashing import JsonObject
+
+
+class Action(StrEnum):
+    PLAN = "plan"
+    CALL = "tool_call"
+    RESULT = "tool_result"
+    REPORT = "report"
+    COMPUTE = "compute"
+    REVIEW = "review"
+    ANSWER = "answer"
+
+
+@dataclass(frozen=True)
+class Move:
+    """The substance of a step. `problem` is a tool's error or a reviewer's objection."""
+
+    arguments: Arguments = field(default_factory=dict)
+    value: Value = None
+    problem: str | None = None
+    reply: Reply | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that a step may depend on.
+
+    `reading` holds the values that it copies from its parents. `work` is the attempt so far, by
+    action, and `sources` the values that the attempt was given. `repeat` counts earlier steps
+    with this operation and action.
+    """
+
+    agent: str
+    action: Action
+    operation: Operation
+    route: Route
+    repeat: int
+    prompt: str
+    schema: JsonObject
+    addressee: str
+    reading: Mapping[str, Value]
+    work: Mapping[Action, Move]
+    sources: Mapping[str, Value]
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        """Names the same step in a run and in its replays, wherever it falls."""
+        return self.operation.key, self.action.value, self.repeat
+
+
+class Agent(Protocol):
+    """Plays every role; a turn says which. Wording is apart so that replays can skip it."""
+
+    def decide(self, turn: Turn) -> Move: ...
+
+    def say(self, turn: Turn, move: Move, rng: Random) -> str: ...
