@@ -1,0 +1,57 @@
+"""What guessing scores on the attribution track."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from benchmarks.hashing import JsonObject
+from benchmarks.matching import agent_key, bare_agent
+from benchmarks.tracks.attribution import TOLERANCES
+
+
+def random_guess(items: Sequence[tuple[JsonObject, JsonObject]]) -> dict[str, float]:
+    """The expected share on each metric, for a speaker and a step drawn evenly and apart.
+
+    Items are `(Trace.input(), Trace.truth())`. With no labelled item there are no metrics.
+    """
+    chances = [_chances(i["steps"], truth["label"]) for i, truth in items if truth.get("label")]
+    return {key: fmean(item[key] for item in chances) for key in (chances[0] if chances else ())}
+
+
+def _chances(steps: Sequence[JsonObject], label: JsonObject) -> dict[str, float]:
+    def within(tolerance: int) -> float:
+        first, last = label["step"] - tolerance, label["step"] + tolerance
+        return len(range(max(first, 0), min(last + 1, len(steps)))) / len(steps)
+
+    speakers = {agent_key(name) for name in {step["agent"] for step in steps}}
+    agent = (agent_key(label["agent"]) in speakers) / len(speakers)
+    return {
+        "step": within(0),
+        "agent": agent,
+        "both": agent * within(0),
+        **{f"step_within_{k}": within(k) for k in TOLERANCES},
+    }
+
+
+def constant_guess(truths: Sequence[JsonObject]) -> JsonObject:
+    """The commonest labelled agent and step, whatever the order of the labels.
+
+    Among equally common steps, the one nearest to all labels serves the ±k metrics best.
+    """
+    labels = [truth["label"] for truth in truths if truth.get("label")]
+    if not labels:
+        return {"agent": None, "step": None}
+    agents = Counter(agent_key(label["agent"]) for label in labels)
+    agent = _commonest(agents)
+    spellings = Counter(bare_agent(x["agent"]) for x in labels if agent_key(x["agent"]) == agent)
+    steps = Counter(label["step"] for label in labels)
+    most = max(steps.values())
+    step = min(
+        (step for step, count in steps.items() if count == most),
+        key=lambda step: (sum(abs(step - other) * n for other, n in steps.items()), step),
+    )
+    return {"agent": _commonest(spellings), "step": step}
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return min(counts, key=lambda name: (-counts[name], name))

@@ -1,0 +1,145 @@
+"""Public data sets, downloaded from a pinned commit and checked by their contents."""
+
+import gzip
+import hashlib
+import os
+import re
+import tarfile
+import tempfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.errors import InputError
+from benchmarks.fetching import FetchError, fetch
+from benchmarks.formats.text import MEGABYTE
+from benchmarks.hashing import digest
+
+# No part starts with a dot, so a name that fits cannot leave its folder.
+_PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
+
+
+@dataclass(frozen=True)
+class Pin:
+    """Some files of a repository at one commit."""
+
+    name: str
+    title: str
+    repository: str
+    commit: str
+    folder: str  # Within the repository.
+    files: str  # A regular expression for paths within the folder.
+    checksum: str  # Of the files, as GitHub does not promise the same archive bytes each time.
+    url_variable: str
+    max_bytes: int = 500 * MEGABYTE  # For the archive, both packed and unpacked.
+
+    @property
+    def url(self) -> str:
+        default = f"https://github.com/{self.repository}/archive/{self.commit}.tar.gz"
+        return os.environ.get(self.url_variable) or default
+
+
+WHO_AND_WHEN = Pin(
+    name="who-and-when",
+    title="Who&When",
+    repository="ag2ai/Agents_Failure_Attribution",
+    commit="f4d2b6da464a826580e59b3a0eae15ea2d642d7c",
+    folder="Who&When",
+    files=r"(Algorithm-Generated|Hand-Crafted)/[^./][^/]*\.json",
+    checksum="c8779a2ca9a1a849a54734c571a85e939b780272851dd3a84b92b10b1ae2f6dc",
+    url_variable="BLAMEBOARD_WHO_AND_WHEN_URL",
+)
+
+
+def download_who_and_when(cache: Path) -> Path:
+    return download(WHO_AND_WHEN, cache)
+
+
+def is_pinned_who_and_when(folder: Path) -> bool:
+    return is_pinned(WHO_AND_WHEN, folder)
+
+
+def is_pinned(pin: Pin, folder: Path) -> bool:
+    """Whether the folder, or the checkout that it is, holds exactly the pinned files."""
+    try:
+        inner = folder / pin.folder
+        return checksum(inner if inner.is_dir() else folder, pin.files) == pin.checksum
+    except OSError:
+        return False
+
+
+def checksum(folder: Path, files: str) -> str:
+    """A digest of the files' names and contents, whichever line ends Git checked out."""
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    return digest(
+        {
+            name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+            for name, path in paths.items()
+            if re.fullmatch(files, name)
+        }
+    )
+
+
+def download(pin: Pin, cache: Path) -> Path:
+    """The pinned files' folder in the cache. It appears whole and checked, or not at all."""
+    target = cache / f"{pin.name}-{pin.commit[:12]}"
+    if is_pinned(pin, target):
+        return target
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache, prefix=".download-") as scratch:
+            _install(pin, _fetch_files(pin, Path(scratch)), target)
+    except (FetchError, OSError) as error:
+        raise InputError(
+            f"{pin.title} could not be downloaded from {pin.url}: {error}. Name a copy of the "
+            f"{pin.folder} folder of {pin.repository} instead, or set {pin.url_variable} to a "
+            "mirror of the archive."
+        ) from error
+    return target
+
+
+def _fetch_files(pin: Pin, scratch: Path) -> Path:
+    packed, unpacked, folder = scratch / "archive.tar.gz", scratch / "archive.tar", scratch / "new"
+    fetch(pin.url, packed, max_bytes=pin.max_bytes)
+    try:
+        _gunzip(packed, unpacked, pin.max_bytes)
+        _extract(pin, unpacked, folder)
+    except (gzip.BadGzipFile, EOFError, zlib.error, tarfile.TarError) as error:
+        raise FetchError(f"what came is not a whole .tar.gz archive ({error})") from error
+    if not is_pinned(pin, folder):
+        raise FetchError(f"the checksum of its files is not that of commit {pin.commit[:12]}")
+    return folder
+
+
+def _gunzip(packed: Path, unpacked: Path, max_bytes: int) -> None:
+    with gzip.open(packed) as source, unpacked.open("wb") as file:
+        while chunk := source.read(MEGABYTE):
+            if file.tell() + len(chunk) > max_bytes:
+                raise FetchError(f"it unpacks to over the limit of {max_bytes:,} bytes")
+            file.write(chunk)
+
+
+def _extract(pin: Pin, archive: Path, folder: Path) -> None:
+    """Copy the bytes of the wanted plain files. No link, mode or owner is taken over."""
+    with tarfile.open(archive, "r:") as tar:
+        for member in tar:
+            inside = member.name.removeprefix("./").partition("/")[2]
+            name = inside.removeprefix(f"{pin.folder}/")
+            wanted = name != inside and re.fullmatch(pin.files, name)
+            plain = member.isfile() and not member.issparse() and _PLAIN_PATH.fullmatch(name)
+            if wanted and plain and (source := tar.extractfile(member)):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(source.read())
+
+
+def _install(pin: Pin, folder: Path, target: Path) -> None:
+    if is_pinned(pin, target):  # Another process was quicker, and may be reading it.
+        return
+    with suppress(FileNotFoundError):
+        target.rename(folder.with_name("damaged"))
+    try:
+        folder.rename(target)
+    except OSError:
+        if not is_pinned(pin, target):
+            raise

@@ -1,0 +1,73 @@
+"""Traces in JSON Lines, the project's own file format."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TextIO
+
+from benchmarks.errors import InputError
+from benchmarks.formats.json_text import json_records
+from benchmarks.formats.text import MEGABYTE, check_size, decode_text
+from benchmarks.formats.validation import validate_trace
+from benchmarks.traces import Trace
+
+MAX_TRACES_BYTES = 500 * MEGABYTE
+
+
+def parse_traces(data: bytes, name: str) -> list[Trace]:
+    check_size(data, name, MAX_TRACES_BYTES)
+    traces = []
+    places: dict[str, str] = {}
+    for place, record in json_records(decode_text(data, name), name):
+        if "history" in record and "steps" not in record:
+            raise InputError(
+                f'{place}: has "history" and no "steps". For Who&When files, name their folder.'
+            )
+        trace = validate_trace(record, place)
+        if trace.id in places:
+            raise InputError(
+                f"{place}: the id {trace.id!r} is also at {places[trace.id]}. "
+                "Give each trace an id of its own."
+            )
+        places[trace.id] = place.removeprefix(f"{name}, ")
+        traces.append(trace)
+    if not traces:
+        raise InputError(f"{name}: holds no traces. It should have one JSON object on each line.")
+    return traces
+
+
+def trace_line(trace: Trace) -> str:
+    """ASCII, so that no tool takes a character of the content for a line's end."""
+    return json.dumps(trace.to_json(), allow_nan=False) + "\n"
+
+
+def write_traces(traces: Iterable[Trace], path: Path) -> int:
+    """Write all of the traces and count them, or leave the path as it was."""
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+            with path.open("w", encoding="ascii", newline="\n") as file:
+                return _write(traces, file)
+        return _replace(traces, path.resolve())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}. Check the path.") from error
+
+
+def _replace(traces: Iterable[Trace], path: Path) -> int:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("w", encoding="ascii", newline="\n") as file:
+            count = _write(traces, file)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return count
+
+
+def _write(traces: Iterable[Trace], file: TextIO) -> int:
+    count = 0
+    for trace in traces:
+        file.write(trace_line(trace))
+        count += 1
+    return count

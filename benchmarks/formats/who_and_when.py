@@ -1,0 +1,93 @@
+"""Read Who&When (Zhang et al., ICML 2025) from folders laid out as upstream has them."""
+
+from pathlib import Path
+
+from benchmarks.errors import InputError
+from benchmarks.formats.json_text import json_records
+from benchmarks.formats.text import MEGABYTE, decode_text, read_bytes
+from benchmarks.formats.validation import check_spelling, validate_trace
+from benchmarks.hashing import JsonObject
+from benchmarks.matching import bare_agent
+from benchmarks.traces import Trace
+
+SUBSETS = ("Algorithm-Generated", "Hand-Crafted")
+MAX_FILE_BYTES = 50 * MEGABYTE
+
+_SUBSET_NAMES = {subset.casefold(): subset for subset in SUBSETS}
+_OTHER_SPELLINGS = {"groundtruth": "ground_truth", "question_ID": "question_id"}
+_TRACE_KEYS = {"question": "question", "ground_truth": "answer", "system_prompt": "agents"}
+_LABEL_KEYS = {"mistake_agent": "agent", "mistake_step": "step", "mistake_reason": "reason"}
+_KNOWN_KEYS = ("history", *_TRACE_KEYS, *_LABEL_KEYS)
+
+
+def read_who_and_when(folder: Path) -> list[Trace]:
+    """Read upstream's checkout, its `Who&When` folder, or one folder of numbered files."""
+    try:
+        files = [(s, path) for s, inner in _subsets(folder) for path in _json_files(inner)]
+    except OSError as error:
+        raise InputError(f"{error.filename}: cannot be read: {error.strerror}.") from error
+    if not files:
+        raise InputError(
+            f"{folder}: holds no Who&When files. Name the folder that has {' and '.join(SUBSETS)} "
+            "in it, one of those two, or a JSON Lines file of traces."
+        )
+    return [_read_file(path, subset) for subset, path in files]
+
+
+def _subsets(folder: Path) -> list[tuple[str, Path]]:
+    if (folder / "Who&When").is_dir():
+        folder = folder / "Who&When"
+    inner = [path for path in sorted(folder.iterdir()) if path.name.casefold() in _SUBSET_NAMES]
+    names = [(path.name, path) for path in inner] or [(folder.resolve().name, folder)]
+    return [(_SUBSET_NAMES.get(name.casefold(), name), path) for name, path in names]
+
+
+def _json_files(folder: Path) -> list[Path]:
+    """In numeric order, without the `._1.json` files that macOS leaves."""
+    files = [p for p in folder.iterdir() if p.suffix == ".json" and not p.name.startswith(".")]
+    return sorted(files, key=lambda path: (len(path.name), path.name))
+
+
+def _read_file(path: Path, subset: str) -> Trace:
+    name = str(path)
+    text = decode_text(read_bytes(path, MAX_FILE_BYTES), name)
+    records = [record for _, record in json_records(text, name)]
+    if len(records) != 1 or not isinstance(records[0].get("history"), list):
+        raise InputError(
+            f'{name}: is not a Who&When file, which is one object with a "history" list. '
+            "Move it out of the folder, or name another folder."
+        )
+    record = {_OTHER_SPELLINGS.get(key, key): value for key, value in records[0].items()}
+    if len(record) != len(records[0]):
+        raise InputError(f"{name}: spells its answer's or question id's key two ways. Keep one.")
+    check_spelling({k: v for k, v in record.items() if k != "mistake_type"}, _KNOWN_KEYS, name)
+    return validate_trace(
+        _convert(record) | {"id": f"{subset}/{path.stem}", "source": subset}, name
+    )
+
+
+def _convert(record: JsonObject) -> JsonObject:
+    label = {ours: record.get(theirs) for theirs, ours in _LABEL_KEYS.items()}
+    # Metadata stays beside the label, even where it has the name of a field that methods see.
+    metadata = {
+        f"upstream_{key}" if key in Trace.model_fields else key: value
+        for key, value in record.items()
+        if key not in _KNOWN_KEYS
+    }
+    return {
+        **metadata,
+        **{ours: record.get(theirs) for theirs, ours in _TRACE_KEYS.items()},
+        "steps": [_step(message) for message in record["history"]],
+        "label": label if any(value not in (None, "") for value in label.values()) else None,
+        "failed": record.get("is_correct", record.get("is_corrected")) is not True,
+    }
+
+
+def _step(message: object) -> object:
+    """Algorithm-Generated names the speaker in `name`, and Hand-Crafted in `role`."""
+    if not isinstance(message, dict):
+        return message
+    step = {key: value for key, value in message.items() if key != "name"}
+    role = message.get("role")
+    speaker = message.get("name") or (bare_agent(role) if isinstance(role, str) else None)
+    return {"agent": speaker} | step

@@ -1,0 +1,111 @@
+"""Score predictions against labelled traces."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from benchmarks.baselines import constant_guess, random_guess
+from benchmarks.errors import InputError
+from benchmarks.hashing import JsonObject
+from benchmarks.intervals import Estimate, proportion
+from benchmarks.traces import Trace
+from benchmarks.tracks import ATTRIBUTION, Metric, Track
+
+
+@dataclass(frozen=True)
+class Score:
+    metric: Metric
+    correct: int
+    estimate: Estimate
+
+    def to_json(self) -> JsonObject:
+        interval = [self.estimate.low, self.estimate.high]
+        return {"correct": self.correct, "value": self.estimate.value, "interval": interval}
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """Shares by metric. The constant is chosen on the very items that it is scored on."""
+
+    random: dict[str, float]
+    constant: dict[str, float]
+    constant_prediction: JsonObject
+
+    def to_json(self) -> JsonObject:
+        return {
+            "random": self.random,
+            "constant": self.constant,
+            "constant_prediction": self.constant_prediction,
+        }
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    grades: dict[str, dict[str, bool]]  # By trace id, then by metric.
+    scores: dict[str, Score]
+    baselines: Baselines | None
+    missing: list[str]
+    unreadable: list[str]  # The prediction is None, or its agent or its step is.
+    unlabelled: list[str]  # These alone are left out of the denominator.
+    label_out_of_range: list[str]
+
+    @property
+    def items(self) -> int:
+        return len(self.grades)
+
+    def to_json(self) -> JsonObject:
+        headlines = {k: score for k, score in self.scores.items() if score.metric.headline}
+        return {
+            "items": self.items,
+            **{f"{key}_correct": score.correct for key, score in headlines.items()},
+            "metrics": {key: score.to_json() for key, score in self.scores.items()},
+            "baselines": self.baselines.to_json() if self.baselines else None,
+            "missing": self.missing,
+            "unreadable": self.unreadable,
+            "unlabelled": self.unlabelled,
+            "label_out_of_range": self.label_out_of_range,
+        }
+
+
+def score_predictions(
+    traces: Sequence[Trace],
+    predictions: Mapping[str, JsonObject | None],
+    track: Track = ATTRIBUTION,
+) -> Scorecard:
+    """Grade every labelled trace. One with no prediction is wrong."""
+    labelled = [trace for trace in traces if trace.label]
+    if not labelled:
+        raise InputError('No trace has a "label", so nothing can be scored. Use labelled data.')
+    truths = {trace.id: trace.truth() for trace in labelled}
+    grades = {id: track.grade(truth, predictions.get(id)) for id, truth in truths.items()}
+    groups = [trace.question_group() for trace in labelled]
+    return Scorecard(
+        grades=grades,
+        scores={m.key: _score(m, list(grades.values()), groups) for m in track.metrics},
+        baselines=_baselines(labelled, list(truths.values())) if track is ATTRIBUTION else None,
+        missing=[id for id in grades if id not in predictions],
+        unreadable=[id for id in grades if id in predictions and _has_gap(predictions[id])],
+        unlabelled=[trace.id for trace in traces if not trace.label],
+        label_out_of_range=[t.id for t in traces if t.label and t.label.step >= len(t.steps)],
+    )
+
+
+def _score(metric: Metric, grades: Sequence[dict[str, bool]], groups: Sequence[str]) -> Score:
+    outcomes = [grade[metric.key] for grade in grades]
+    estimate = proportion(outcomes, groups)
+    assert estimate is not None
+    return Score(metric, sum(outcomes), estimate)
+
+
+def _has_gap(prediction: JsonObject | None) -> bool:
+    return not prediction or any(prediction.get(key, "") is None for key in ("agent", "step"))
+
+
+def _baselines(traces: Sequence[Trace], truths: Sequence[JsonObject]) -> Baselines:
+    guess = constant_guess(truths)
+    grades = [ATTRIBUTION.grade(truth, guess) for truth in truths]
+    return Baselines(
+        random=random_guess([(t.input(), truth) for t, truth in zip(traces, truths, strict=True)]),
+        constant={key: fmean(grade[key] for grade in grades) for key in grades[0]},
+        constant_prediction=guess,
+    )

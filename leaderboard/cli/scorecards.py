@@ -1,0 +1,59 @@
+"""Print a scorecard for people."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Table
+
+from leaderboard.cli.output import out
+
+if TYPE_CHECKING:
+    from benchmarks.scoring import Scorecard
+
+MAX_LISTED = 30
+
+
+def print_scorecard(card: "Scorecard") -> None:
+    out.print(_table(card))
+    if card.baselines:
+        guess = card.baselines.constant_prediction
+        out.print(
+            f"Constant always answers {guess['agent']!r} and step {guess['step']}, "
+            "the commonest labels of these items."
+        )
+    print_items("Missing, so wrong", card.missing)
+    print_items("No readable agent or step, so wrong on that part", card.unreadable)
+    print_items("Not scored, for want of a label", card.unlabelled)
+    print_items("Labelled step is past the trace's end", card.label_out_of_range)
+
+
+def print_items(title: str, ids: Sequence[str]) -> None:
+    if ids:
+        rest = len(ids) - MAX_LISTED
+        more = f", and {rest} more (--json lists all)" if rest > 0 else ""
+        out.print(f"{title} ({len(ids)}): {', '.join(ids[:MAX_LISTED])}{more}")
+
+
+def plain_table(*headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def _table(card: "Scorecard") -> Table:
+    guesses = card.baselines
+    baselines = {"Random": guesses.random, "Constant": guesses.constant} if guesses else {}
+    table = plain_table("Metric", "Correct", "Score", "95% interval", *baselines)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    for key, score in card.scores.items():
+        table.add_row(
+            score.metric.title,
+            f"{score.correct}/{card.items}",
+            f"{score.estimate.value:.1%}",
+            f"{score.estimate.low:.1%} to {score.estimate.high:.1%}",
+            *(f"{shares[key]:.1%}" for shares in baselines.values()),
+        )
+    return table
