@@ -43,8 +43,11 @@ def host_config(limits: Limits, *, own_scratch: bool) -> JsonObject:
         "ReadonlyRootfs": True,
         "CapDrop": ["ALL"],
         "SecurityOpt": ["no-new-privileges"],
-        "Tmpfs": {SCRATCH: f"{options},exec,size={limits.scratch_mb}m{owner}"},
-        "ShmSize": SHARED_MEMORY_MB * MB,
+        "Tmpfs": {
+            SCRATCH: f"{options},exec,size={limits.scratch_mb}m{owner}",
+            # Not by ShmSize, which a VOLUME at this path would override.
+            "/dev/shm": f"{options},noexec,size={SHARED_MEMORY_MB}m",
+        },
         "Memory": limits.memory_mb * MB,
         "MemorySwap": limits.memory_mb * MB,  # Memory and swap together: so no swap.
         "NanoCpus": round(limits.cpus * 1e9),

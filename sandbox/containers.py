@@ -72,7 +72,7 @@ class ContainerLauncher:
 
     @cached_property
     def _has_volumes(self) -> bool:
-        return bool((self.client.api.inspect_image(self.image).get("Config") or {}).get("Volumes"))
+        return bool((self.client.images.get(self.image).attrs.get("Config") or {}).get("Volumes"))
 
     @cached_property
     def _host_limits(self) -> Limits:
@@ -97,7 +97,8 @@ class ContainerLauncher:
             config = container_config(self.limits, self.seed, self.environment)
             config["HostConfig"] = host_config(self._host_limits, own_scratch=own_scratch) | host
             config |= {"Image": self.image, "Labels": dict(self.labels)}
-            return self.client.api.create_container_from_config(config, name)
+            api: Any = self.client.api  # The SDK's stubs leave this call untyped.
+            return api.create_container_from_config(config, name)
 
         try:
             created = create(own_scratch=True)
@@ -149,10 +150,12 @@ class Container:
         info = self.client.api.info()
         if "BuildahVersion" in info:
             return None
+        # By the engine's clock, since a time in its future would block; and with the fraction,
+        # which the SDK would drop from a datetime.
+        now: Any = datetime.fromisoformat(info["SystemTime"]).timestamp()
         events = self.client.api.events(
             since=int(datetime.fromisoformat(state["StartedAt"]).timestamp()),
-            # By the engine's clock: a time in its future would block.
-            until=datetime.fromisoformat(info["SystemTime"]).timestamp(),  # type: ignore[arg-type]
+            until=now,
             filters={"container": self.name},
             decode=True,
         )
