@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import docker
 from docker.errors import APIError, ImageNotFound, NotFound
@@ -37,7 +37,7 @@ def ensure_base_image(client: docker.DockerClient) -> str:
     with engine_faults(f"get {name}"):
         try:
             try:
-                client.api.inspect_image(name)
+                client.images.get(name)
             except ImageNotFound:
                 _pull(client, name)
         except (APIError, TimeoutError) as error:
@@ -81,7 +81,7 @@ def _pull(client: docker.DockerClient, name: str) -> None:
     # A pull waits minutes for a silent registry, so ask a short question first. Podman does not
     # know the question.
     with suppress(NotFound):
-        within(PROBE_SECONDS, lambda: client.api.inspect_distribution(name))
+        within(PROBE_SECONDS, lambda: client.images.get_registry_data(name))
     for event in client.api.pull(name, stream=True, decode=True):
         if "error" in event:
             raise APIError(event["error"], explanation=event["error"])
@@ -100,7 +100,7 @@ def _context(folder: Path) -> IO[bytes]:
         patterns = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
         if any("\0" in pattern for pattern in patterns):
             raise UnicodeError
-        context: IO[bytes] = tar(str(folder), exclude=patterns)
+        return cast(IO[bytes], tar(folder, exclude=patterns))
     except UnicodeError as error:
         raise InputError(f"{ignore} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
@@ -108,7 +108,6 @@ def _context(folder: Path) -> IO[bytes]:
             f"{folder} cannot be read: {error}. Mend the file's permissions, or name it in"
             " .dockerignore."
         ) from error
-    return context
 
 
 def _build(

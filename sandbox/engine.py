@@ -95,14 +95,14 @@ def _context_address() -> str:
     try:
         context = ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))
     except Exception as error:  # The SDK raises a bare Exception for a damaged context.
-        raise DockerException(str(error)) from None
+        raise ValueError(str(error)) from error
     if context is None:
-        raise DockerException("the current docker context does not exist")
+        raise ValueError("the current docker context does not exist")
     return str(context.Host)
 
 
 def _root_cause(error: BaseException) -> str:
-    while not error.__suppress_context__ or error.__cause__:
+    while isinstance(error, ENGINE_ERRORS):
         if (cause := error.__cause__ or error.__context__) is None:
             break
         error = cause

@@ -54,7 +54,7 @@ def ensure_image(
         image = _find(client, tag) or _find(client, digest)
         if image is None:
             _load(client, digest, platform, open_archive, tag)
-            image = client.api.inspect_image(tag)
+            image = client.images.get(tag).attrs
         # Tagging records the use. An untagged image is someone's build, which our tag would
         # expose to eviction.
         if image.get("RepoTags"):
@@ -111,7 +111,7 @@ def _find(client: docker.DockerClient, name: str) -> dict[str, Any] | None:
     if not re.fullmatch(r"\w[\w.:/@-]*", name) or ".." in name:  # It becomes part of a URL.
         return None
     try:
-        return client.api.inspect_image(name)
+        return client.images.get(name).attrs
     except APIError as error:
         if error.status_code in (400, 404):
             return None
@@ -149,7 +149,7 @@ def _send(client: docker.DockerClient, archive: Iterator[bytes]) -> str:
     """Load the archive; return the engine's complaint, if it has one."""
     failure = ""
     try:
-        for event in client.api.load_image(archive):
+        for event in client.api.load_image(archive):  # type: ignore[no-untyped-call]
             if event.get("stream", "").startswith("Error unpacking"):
                 failure = event["stream"]
             failure = event.get("error", failure)

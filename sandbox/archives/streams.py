@@ -126,6 +126,8 @@ def _zstd(source: Reader, window: int) -> Iterator[bytes]:
             yield chunk
     except zstandard.ZstdError as error:
         raise _undecodable("zstd", window, error) from error
+    if not reader.tell():
+        raise corrupt("its zstd data ends early")
 
 
 def _undecodable(kind: str, window: int, error: Exception) -> InputError:
