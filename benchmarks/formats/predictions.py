@@ -1,0 +1,109 @@
+"""Read a file of predictions: an upstream text log, JSON Lines, JSON or CSV."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.errors import InputError
+from benchmarks.formats.json_text import json_values, objects_in
+from benchmarks.formats.tables import NoHeader, column_key, find_columns, read_table
+from benchmarks.formats.text import MEGABYTE, decode_text, read_bytes
+from benchmarks.hashing import JsonObject
+from benchmarks.matching import step_number
+from benchmarks.tracks.attribution import MAX_AGENT_LENGTH
+from methods.kit.upstream_log import NO_ANSWER, read_answer, split_log
+
+MAX_PREDICTIONS_BYTES = 200 * MEGABYTE
+
+# Not `mistake_agent` or `mistake_step`: a results file that has them is likely to hold the labels.
+COLUMNS = {
+    "id": ("id", "item", "itemid", "traceid", "file", "filename"),
+    "agent": ("agent", "agentname", "predictedagent"),
+    "step": ("step", "stepnumber", "predictedstep"),
+}
+_JSON_START = re.compile(r"\s*(\{|\[\s*[\[\]{])")
+_DECIMAL_COMMA = re.compile(r",00?$")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One prediction, under the id that the file gives it. What cannot be read is None."""
+
+    id: str
+    agent: str | None
+    step: int | None
+    place: str
+    log_text: str | None = None  # The answer as a text log has it.
+
+    def prediction(self, first_step: int = 0) -> JsonObject:
+        """With the step counted from 0. A number below the file's first step names no step."""
+        step = None if self.step is None or self.step < first_step else self.step - first_step
+        return {"agent": self.agent, "step": step}
+
+
+def read_predictions(path: Path) -> list[Entry]:
+    """The format is told from the contents, whatever the file is called."""
+    name = str(path)
+    text = decode_text(read_bytes(path, MAX_PREDICTIONS_BYTES), name, allow_legacy=True)
+    entries = _from_json(text, name) if _JSON_START.match(text) else _from_text(text, name)
+    if not entries:
+        raise InputError(
+            f"{name}: holds no predictions. Give JSON Lines, JSON or CSV with id, agent and step "
+            '(a CSV names them in a header row), or a log with "Prediction for 1.json:" lines.'
+        )
+    return entries
+
+
+def _from_text(text: str, name: str) -> list[Entry]:
+    try:
+        return [_entry(row.cells, row.place) for row in read_table(text, name, COLUMNS, COLUMNS)]
+    except NoHeader:
+        answers = ((block, read_answer(block.text)) for block in split_log(text))
+        return [Entry(b.id, a.agent, a.step, f"{name}, line {b.line}", b.text) for b, a in answers]
+
+
+def _from_json(text: str, name: str) -> list[Entry]:
+    entries = []
+    seen: set[str] = set()
+    for outer_place, value in json_values(text, name):
+        for place, record in _records(value, outer_place):
+            keys = list(record)
+            fields = {c: record[keys[at]] for c, at in find_columns(keys, COLUMNS, place).items()}
+            seen.update(fields)
+            entries.append(_entry(fields, place))
+    if entries and (absent := [column for column in COLUMNS if column not in seen]):
+        raise InputError(
+            f'{name}: no prediction has the key "{absent[0]}". Each needs "id", "agent" and '
+            '"step"; write null for no answer.'
+        )
+    return entries
+
+
+def _records(value: object, place: str) -> Iterator[tuple[str, JsonObject]]:
+    """Objects with ids, from one such, a list, an object keyed by id, or a wrapper of either."""
+    if not isinstance(value, dict):
+        yield from objects_in(value, place)
+    elif wrapped := [item for key, item in value.items() if column_key(key) == "predictions"]:
+        yield from _records(wrapped[0], place)
+    elif any(value.values()) and all(isinstance(item, dict | None) for item in value.values()):
+        for id, item in value.items():
+            fields = {k: v for k, v in (item or {}).items() if column_key(k) not in COLUMNS["id"]}
+            yield f"{place}, key {id!r:.80}", fields | {"id": id}
+    else:
+        yield place, value
+
+
+def _entry(fields: Mapping[str, object], place: str) -> Entry:
+    id = fields.get("id")
+    if type(id) not in (str, int, float) or not str(id).strip():
+        raise InputError(f'{place}: has no "id". Name the trace that the prediction is for.')
+    step = fields.get("step")
+    if isinstance(step, str):
+        step = _DECIMAL_COMMA.sub("", step)
+    return Entry(str(id).strip(), _agent(fields.get("agent")), step_number(step), place)
+
+
+def _agent(value: object) -> str | None:
+    name = str(value).strip() if type(value) in (str, int) else ""
+    return None if name.casefold() in NO_ANSWER or len(name) > MAX_AGENT_LENGTH else name

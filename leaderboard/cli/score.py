@@ -1,0 +1,85 @@
+"""`blameboard score`: score a file of predictions."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leaderboard.cli.output import JsonFlag, err, out, print_json
+from leaderboard.cli.scorecards import MAX_LISTED, plain_table, print_items, print_scorecard
+
+if TYPE_CHECKING:
+    from benchmarks.upstream_scorer import Difference, UpstreamScore
+
+
+def score(
+    predictions: Annotated[
+        Path,
+        typer.Argument(help="An upstream text log, or JSON Lines, JSON or CSV of id, agent, step."),
+    ],
+    data: Annotated[
+        Path,
+        typer.Option(help="A JSON Lines file of traces, a Who&When folder, or a subset's folder."),
+    ],
+    subset: Annotated[
+        str | None,
+        typer.Option(help="Score only this subset, such as Hand-Crafted. Bare ids refer to it."),
+    ] = None,
+    steps_from_1: Annotated[
+        bool, typer.Option("--steps-from-1", help="The file calls a trace's first step 1, not 0.")
+    ] = False,
+    ignore_unknown: Annotated[
+        bool, typer.Option("--ignore-unknown", help="Skip predictions for traces not in the data.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score predictions exactly, beside what Who&When's substring scorer would report."""
+    from benchmarks.formats.loading import load_traces
+    from benchmarks.formats.predictions import read_predictions
+    from benchmarks.pairing import pair_entries
+    from benchmarks.plausibility import plausibility_warnings
+    from benchmarks.scoring import score_predictions
+    from benchmarks.upstream_scorer import score_as_upstream
+
+    first_step = 1 if steps_from_1 else 0
+    entries = read_predictions(predictions)
+    paired = pair_entries(entries, load_traces(data), subset=subset, ignore_unknown=ignore_unknown)
+    answers = {id: entry.prediction(first_step) for id, entry in paired.entries.items()}
+    card = score_predictions(paired.traces, answers)
+    upstream = score_as_upstream(paired.traces, paired.entries, card)
+    warnings = plausibility_warnings(paired.traces, paired.entries, first_step)
+
+    if as_json:
+        extras = {"upstream": upstream.to_json(), "unknown": paired.unknown, "warnings": warnings}
+        print_json(card.to_json() | extras)
+    else:
+        print_scorecard(card)
+        print_items("Skipped, as not in the data", paired.unknown)
+        _print_upstream(upstream, card.items)
+    for warning in warnings:
+        err.print(f"Warning: {warning}")
+
+
+def _print_upstream(upstream: "UpstreamScore", items: int) -> None:
+    figures = (f"{key} {n}/{items} ({n / items:.1%})" for key, n in upstream.correct.items())
+    out.print(
+        f"\nThe upstream substring scorer would read {upstream.read} of {items} items and report "
+        f"{' and '.join(figures)}."
+    )
+    if not upstream.differences:
+        out.print("The two scorers agree on every item.")
+        return
+    table = plain_table("Item", "Metric", "Label", "Predicted", "Upstream")
+    for item in upstream.differences[:MAX_LISTED]:
+        table.add_row(item.id, item.metric, str(item.label), str(item.predicted), _verdict(item))
+    out.print(f"They differ on {len({item.id for item in upstream.differences})} of the items:\n")
+    out.print(table)
+    if (rest := len(upstream.differences) - MAX_LISTED) > 0:
+        out.print(f"and {rest} more rows (--json lists all)")
+
+
+def _verdict(item: "Difference") -> str:
+    if item.upstream_read is None:
+        return "cannot read it"
+    verdict = "accepts" if item.upstream_correct else "rejects"
+    return f"{verdict} {item.upstream_read:.60}"
