@@ -1,0 +1,132 @@
+"""What `blameboard try` shows: progress, scores, and why items failed."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from benchmarks.hashing import JsonObject
+from benchmarks.scoring import Scorecard, score_predictions
+from benchmarks.traces import Trace
+from benchmarks.tracks import Setting, Track
+from leaderboard.cli.output import err, out
+from leaderboard.cli.scorecards import print_scorecard
+from sandbox.advice import advice
+from sandbox.digests import predictions_digest
+from sandbox.limits import Limits
+from sandbox.outcomes import Ending, ErrorKind, Outcome
+from sandbox.trials import Trial
+
+TAIL_LINES = 20
+TAIL_CHARACTERS = 4000
+ENDINGS = {
+    Ending.STOPPED_EARLY: "The run stopped early, as nearly every item failed.",
+    Ending.OUT_OF_TIME: "The run used up its time (--run-timeout).",
+}
+_CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Report:
+    trial: Trial
+    traces: Sequence[Trace]
+    track: Track
+    setting: Setting
+    seed: int
+    sandboxed: bool
+
+    def to_json(self) -> JsonObject:
+        counts = {f"{metric.key}_correct": 0 for metric in self.track.metrics if metric.headline}
+        return {
+            **counts,
+            **self._scorecard().to_json(),
+            "run": len(self.trial.outcomes),
+            "errors": dict(self.trial.errors.most_common()),
+            "ending": self.trial.ending,
+            "digest": predictions_digest(self.trial.predictions),
+            "sandboxed": self.sandboxed,
+            "task": self.track.task,
+            "setting": self.setting,
+            "seed": self.seed,
+        }
+
+    def print(self) -> None:
+        run, card = len(self.trial.outcomes), self._scorecard()
+        where = "sandboxed" if self.sandboxed else "not sandboxed"
+        out.print(f"Items: {run}, {self.setting.label.lower()}, seed {self.seed}, {where}")
+        if card.items:
+            print_scorecard(card)
+        else:
+            out.print("No trace has a label, so nothing is scored. --out saves the predictions.")
+        errors = ", ".join(f"{count} {kind}" for kind, count in self.trial.errors.most_common())
+        out.print(f"Errors: {errors or 'none'}")
+        out.print(f"Digest: {predictions_digest(self.trial.predictions)}")
+
+    def _scorecard(self) -> Scorecard:
+        predictions = self.trial.predictions
+        run = [trace for trace in self.traces if trace.id in predictions]
+        if any(trace.label for trace in run):
+            return score_predictions(run, predictions, self.track)
+        ids = [trace.id for trace in run]
+        return Scorecard({}, {}, None, [], [], unlabelled=ids, label_out_of_range=[])
+
+
+@contextmanager
+def progress(total: int, sandboxed: bool, logs: bool) -> Iterator[Callable[[Outcome], None]]:
+    """A bar on a terminal, and elsewhere a line for each tenth of the run."""
+    where = "in the sandbox" if sandboxed else "as a plain process: not sandboxed"
+    err.print(f"Running {total} items {where}")
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("", total=total)
+
+        def show(outcome: Outcome) -> None:
+            bar.advance(task)
+            done = int(bar.tasks[0].completed)
+            if outcome.error is ErrorKind.NOT_RUN:
+                return
+            if logs or outcome.error:
+                err.print(_printable(f"{outcome.key}: {outcome.error or 'replied'}"))
+            if logs:
+                _print_log(outcome.log)
+            if not err.is_terminal and done * 10 // total > (done - 1) * 10 // total:
+                err.print(f"{done}/{total}")
+
+        yield show
+
+
+def explain_failures(trial: Trial, limits: Limits) -> None:
+    """For each kind of failure, what it means, and the end of the first such item's log."""
+    for kind, count in trial.errors.most_common():
+        if kind is not ErrorKind.NOT_RUN:
+            first = next(outcome for outcome in trial.outcomes if outcome.error is kind)
+            _explain(f"{kind} ({count} of {len(trial.outcomes)}): {advice(kind, limits)}", first)
+    # A script that swallows its exceptions fails this way.
+    replies = [outcome for outcome in trial.outcomes if outcome.prediction is not None]
+    if replies and not any(_answers(outcome) for outcome in replies):
+        _explain("No reply named an agent or a step.", replies[0])
+    if trial.ending in ENDINGS:
+        err.print(f"\n{ENDINGS[trial.ending]} Items that did not run count as wrong.")
+
+
+def _answers(outcome: Outcome) -> bool:
+    return any((outcome.prediction or {}).get(key) is not None for key in ("agent", "step"))
+
+
+def _explain(heading: str, example: Outcome) -> None:
+    err.print(f"\n{heading}", style="bold")
+    err.print(_printable(f"  The first was {example.key}. {example.detail}".rstrip()))
+    if example.log.strip():
+        err.print("  The end of its log (--logs shows all):")
+        _print_log("\n".join(example.log[-TAIL_CHARACTERS:].splitlines()[-TAIL_LINES:]))
+
+
+def _print_log(log: str) -> None:
+    for line in log.strip("\n").splitlines():
+        err.print(f"  | {_printable(line)}")
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub("", text).encode(errors="replace").decode()

@@ -1,0 +1,140 @@
+"""A batch script over a folder of Who&When files, run unchanged as a method."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from methods.kit.batch_outputs import find_prediction
+from methods.kit.predictions import Prediction
+from methods.kit.traces import Step, Trace
+from methods.kit.workspaces import Workspace
+
+INPUTS = ("input_dir", "input_file")
+PLACEHOLDERS = (*INPUTS, "output_dir", "subset", "is_handcrafted", "handcrafted_flag")
+PLACEHOLDER = re.compile(r"(?<!\$)\{([a-zA-Z_][\w-]*)\}")  # ${NAME} is the shell's.
+HAND_CRAFTED, ALGORITHM_GENERATED = "Hand-Crafted", "Algorithm-Generated"
+LOGGED_OUTPUTS, LOGGED_CHARACTERS = 10, 4000  # A run limits the size of the log.
+
+
+class ScriptFailed(Exception):
+    """The script gave no result for the trace."""
+
+
+@dataclass(frozen=True)
+class BatchScript:
+    """Runs `command` through the shell, once for each trace, in a fresh copy of `folder`."""
+
+    command: str
+    folder: Path
+    first_step: int = 0
+
+    def __call__(self, trace: Trace) -> Prediction:
+        record = who_and_when_record(trace)
+        number = record["question_ID"]
+        with tempfile.TemporaryDirectory() as scratch:
+            root = Path(scratch, "work")
+            file = root / "input" / _subset(trace) / f"{number}.json"
+            file.parent.mkdir(parents=True)
+            file.write_text(json.dumps(record, indent=4), encoding="utf-8")
+            (root / "output").mkdir()
+            workspace = Workspace(root, self.folder)
+            printed = Path(scratch, "stdout")
+            with printed.open("wb") as stdout:
+                status = subprocess.call(
+                    _fill(self.command, file, root / "output"),
+                    shell=True,
+                    cwd=workspace.copy,
+                    stdout=stdout,
+                    env=_environment(Path(scratch)),
+                )
+            outputs = [("standard output", Workspace.read(printed)), *workspace.written()]
+        return self._result(outputs, number, status)
+
+    def _result(self, outputs: list[tuple[str, str]], number: str, status: int) -> Prediction:
+        texts = [text for _, text in outputs]
+        for name, text in outputs[:LOGGED_OUTPUTS]:
+            if text.strip():
+                print(f"[{name}]\n{text.strip()[-LOGGED_CHARACTERS:]}", file=sys.stderr)
+        # A result counts whatever the status: some scripts go on to score it, and find no label.
+        prediction = find_prediction(texts, number)
+        if prediction is not None:
+            step = None if prediction.step is None else prediction.step - self.first_step
+            return replace(prediction, step=step)
+        if status != 0:
+            raise ScriptFailed(f"the command ended with status {status}: {self.command}")
+        if any(f"{number}.json" in text for text in texts):
+            return Prediction(None, None, "The script read the trace and blamed no step.")
+        raise ScriptFailed(
+            f"the command neither printed nor wrote a prediction for {number}.json. Expected "
+            f'"Prediction for {number}.json:" with "Agent Name:" and "Step Number:", '
+            'or JSON with "agent" and "step".'
+        )
+
+
+def who_and_when_record(trace: Trace) -> dict[str, Any]:
+    """The trace as upstream's files hold it, with no label.
+
+    Its number is long and comes from its content, so that it is the same in every run and no
+    result left in the script's folder can be taken for this trace's.
+    """
+    hand_crafted = _subset(trace) == HAND_CRAFTED
+    record: dict[str, Any] = {
+        "question": trace.question,
+        "ground_truth": trace.answer or "",
+        "history": [_message(step, hand_crafted) for step in trace.steps],
+        "system_prompt": trace.agents,
+        **_known(tools=trace.tools, policy=trace.policy),
+    }
+    checksum = int(hashlib.sha256(json.dumps(record).encode()).hexdigest(), 16)
+    return {**record, "question_ID": str(10**9 + checksum % 10**9)}
+
+
+def _subset(trace: Trace) -> str:
+    """Traces from elsewhere take the Algorithm-Generated shape, where speakers have a `name`."""
+    return HAND_CRAFTED if trace.source == HAND_CRAFTED else ALGORITHM_GENERATED
+
+
+def _message(step: Step, hand_crafted: bool) -> dict[str, Any]:
+    message = _known(**asdict(step))
+    del message["index"], message["agent"]
+    if hand_crafted:
+        return {"role": step.agent, **message}
+    return {"role": "assistant", "name": step.agent, **message}
+
+
+def _known(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _fill(command: str, file: Path, output: Path) -> str:
+    hand_crafted = file.parent.name == HAND_CRAFTED
+    values = {
+        "input_dir": shlex.quote(str(file.parent)),
+        "input_file": shlex.quote(str(file)),
+        "output_dir": shlex.quote(str(output)),
+        "subset": file.parent.name,
+        "is_handcrafted": str(hand_crafted),
+        "handcrafted_flag": "--is_handcrafted" if hand_crafted else "",
+    }
+    return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), command)
+
+
+def _environment(scratch: Path) -> dict[str, str]:
+    """Published commands say `python`, which some images have only as `python3`."""
+    environment = {"PYTHONUTF8": "1", **os.environ}
+    if shutil.which("python") is None:
+        (scratch / "bin").mkdir()
+        (scratch / "bin" / "python").symlink_to(sys.executable)
+        environment["PATH"] = os.pathsep.join([*os.get_exec_path(), str(scratch / "bin")])
+    return environment

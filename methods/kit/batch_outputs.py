@@ -1,0 +1,102 @@
+"""Finding one trace's prediction in what a batch script printed or wrote."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from methods.kit.predictions import Prediction
+from methods.kit.upstream_log import read_answer, read_log
+
+# In order of preference, in lower case and without separators.
+ID_KEYS = ("file", "filename", "jsonfile", "filepath", "id", "taskid", "traceid", "questionid")
+AGENT_KEYS = ("predictedagent", "predagent", "agent", "agentname", "mistakeagent")
+STEP_KEYS = ("predictedstep", "predstep", "step", "stepnumber", "mistakestep")
+REASON_KEYS = ("reason", "predictedreason", "reasonformistake", "mistakereason", "explanation")
+MAX_DEPTH = 8
+_JSON_START = re.compile(r"^[ \t]*(?=[\[{])", re.MULTILINE)
+
+
+def find_prediction(texts: Sequence[str], number: str) -> Prediction | None:
+    """The last result that names the file `number`.json, or else the last that names none.
+
+    `texts` are the script's outputs. A result for another file is left over from another run.
+    """
+    found = [result for text in texts for result in _results(text)]
+    named = [result for name, result in found if name is not None and number in name]
+    unnamed = [result for name, result in found if name is None]
+    answered = [result for result in named if result.step is not None or result.agent is not None]
+    candidates = answered or named or unnamed
+    return candidates[-1] if candidates else None
+
+
+def _results(text: str) -> list[tuple[str | None, Prediction]]:
+    """Each prediction, with the name of the file that it is for, if it gives one."""
+    values = list(_json_values(text))
+    from_json = [result for value in values for result in _json_results(value, None, 0)]
+    # A log comes last to win: JSON within it is the model's raw reply.
+    from_log = [(e.id, Prediction(e.agent, e.step, e.reason)) for e in read_log(text)]
+    if from_json or from_log:
+        return [*from_json, *from_log]
+    return [] if text.lstrip().startswith(("{", '["', "[{", "[\n")) else _answer(text, None)
+
+
+def _answer(text: str, name: str | None) -> list[tuple[str | None, Prediction]]:
+    answer = read_answer(text)
+    if answer.agent is None or answer.step is None:
+        return []
+    return [(name, Prediction(answer.agent, answer.step, answer.reason))]
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    """A JSON document, JSON Lines, or either among other printed lines."""
+    decoder, end = json.JSONDecoder(), 0
+    for start in _JSON_START.finditer(text):
+        if start.end() >= end:
+            try:
+                value, end = decoder.raw_decode(text, start.end())
+            except (ValueError, RecursionError):
+                continue
+            yield value
+
+
+def _json_results(
+    value: Any, name: str | None, depth: int
+) -> Iterator[tuple[str | None, Prediction]]:
+    if depth > MAX_DEPTH:
+        return
+    if isinstance(value, str) and name is not None:
+        yield from _answer(value, name)
+    elif isinstance(value, list):
+        for member in value:
+            yield from _json_results(member, name, depth + 1)
+    elif isinstance(value, dict):
+        fields = {
+            re.sub(r"[ _-]", "", key.lower()): member
+            for key, member in value.items()
+            # Scripts copy the label into their results, and here it is empty.
+            if not (key.startswith("mistake_") and member in (None, ""))
+        }
+        name = " ".join(str(fields[key]) for key in ID_KEYS if key in fields) or name
+        if fields.keys() & AGENT_KEYS and fields.keys() & STEP_KEYS:
+            yield name, _prediction(fields)
+            return
+        for key, member in value.items():
+            if key != "history":  # The trace itself, echoed.
+                is_file = key.endswith(".json") or key.rpartition("/")[2].isdigit()
+                yield from _json_results(member, key if is_file else name, depth + 1)
+
+
+def _prediction(fields: dict[str, Any]) -> Prediction:
+    agent, step, reason = (
+        next((fields[key] for key in keys if key in fields), None)
+        for keys in (AGENT_KEYS, STEP_KEYS, REASON_KEYS)
+    )
+    whole = re.fullmatch(r"([0-9]{1,18})(\.0*)?", str(step).strip())
+    return Prediction(
+        agent if isinstance(agent, str) and agent.strip() else None,
+        int(whole[1]) if whole else None,
+        reason if isinstance(reason, str) else None,
+    )
