@@ -26,7 +26,7 @@ from sandbox.outcomes import PlatformFault
 # Engines report every failure to load alike. One that matches neither list is the platform's.
 MACHINE_FAULT = re.compile(
     "no space left|quota exceeded|input/output error|allocate memory|too many open files"
-    "|read-only file system|signal: |context canceled|unexpected EOF",
+    "|read-only file system|failed to mount|content store|signal: |context canceled|unexpected EOF",
     re.IGNORECASE,
 )
 IMAGE_FAULT = re.compile(

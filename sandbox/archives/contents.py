@@ -23,6 +23,7 @@ MAX_LINKS = 8
 MAX_FILES = 2_000_000
 MAX_DOCUMENT_BYTES = 2**20
 MAX_DOCUMENTS_BYTES = 8 * 2**20
+MAX_JSON_VALUES = 100_000  # Parsed, a megabyte of brackets would take a hundred.
 WINDOW = 64 * 2**20  # That of `xz -9`.
 NESTED_WINDOW = 8 * 2**20  # For a layer, while the archive's own window is in memory too.
 BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, codecs.BOM_UTF8)
@@ -65,6 +66,8 @@ class Contents:
         data, claim = self.documents[name], NAMED_BY_DIGEST.fullmatch(name)
         if claim and claim[1] != hashlib.sha256(data).hexdigest():
             raise corrupt(f"{quoted(name)} does not match its digest")
+        if sum(map(data.count, b"[{,")) > MAX_JSON_VALUES:
+            raise refusal(f"has over {MAX_JSON_VALUES:,} values in {quoted(name)}")
         return data
 
 

@@ -193,6 +193,7 @@ BAD = {
         "is missing",
     ),
     "deep JSON": (tar_of({"manifest.json": "[" * 100_000}), "not valid"),
+    "dense JSON": (archive_of(*LAYERS, junk=[[]] * 60_000), "100,000 values"),
     "huge manifest": (tar_of({"manifest.json": "[" + " " * MB + "]"}), "over 1 MB"),
     "many documents": (tar_of({str(n): "[" * MB for n in range(9)}), "over 8 MB"),
     "many members": (header("x") * 5000, "4,096 members"),
