@@ -2,14 +2,15 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import cached_property
+from typing import Literal, TypeVar
 
-from benchmarks.causal import harness
 from benchmarks.causal.dice import Dice
 from benchmarks.causal.faults.base import Fault, Scene
+from benchmarks.causal.harness import Harness, latency
 from benchmarks.causal.runs import Event, Run
 from benchmarks.causal.tasks import Formula, Operation, Ref, Route, Task, Value, World
 from benchmarks.causal.teams import Team
@@ -31,6 +32,10 @@ class Stage:
     team: Team
     agent: Agent
     dice: Dice
+
+    @cached_property
+    def harness(self) -> Harness:
+        return Harness(self.team.policy)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,21 @@ class _Attempt:
     sources: dict[str, Value] = field(default_factory=dict)
 
 
+@dataclass(slots=True)
+class _Hooks:
+    """The faults that are live at one step, and the places of those that have changed it."""
+
+    live: list[tuple[int, Fault, Scene]]
+    strikes: set[int]
+
+    def apply(self, hook: Literal["perceive", "act", "share"], subject: T) -> T:
+        for place, fault, scene in self.live:
+            if (changed := getattr(fault, hook)(subject, scene)) != subject:
+                self.strikes.add(place)
+                subject = changed
+        return subject
+
+
 class _Execution:
     def __init__(
         self,
@@ -82,8 +102,9 @@ class _Execution:
         waiting, done = list(self.stage.task.operations), set[str]()
         running: list[tuple[float, str, Work]] = []
         while (waiting or running) and self._within_budget():
-            ready = [operation for operation in waiting if done.issuperset(operation.needs)]
-            for operation in ready[: self.policy.parallel - len(running)]:
+            while len(running) < self.policy.parallel and (
+                operation := next((op for op in waiting if done.issuperset(op.needs)), None)
+            ):
                 waiting = [other for other in waiting if other is not operation]
                 work = self._perform(operation)
                 heapq.heappush(running, (self.now + next(work), operation.key, work))
@@ -123,7 +144,7 @@ class _Execution:
             name: self.board.get(value.key) if isinstance(value, Ref) else value
             for name, value in asked.items()
         }
-        inputs = self._posts(value.key for value in asked.values() if isinstance(value, Ref))
+        inputs = self._named_posts(plan.move)
         parents = [plan.index, *inputs]
         if isinstance(attempt.route.via, Formula):
             posting, reading = Action.COMPUTE, attempt.sources
@@ -185,44 +206,34 @@ class _Execution:
         )
         self.repeats[site] += 1
         draw = self.stage.dice.fraction("time", *turn.key)
-        seconds = harness.latency(draw) if action is Action.RESULT else 1 + 7 * draw
+        seconds = latency(draw) if action is Action.RESULT else 1 + 7 * draw
         yield min(seconds, self.policy.timeout_seconds) if action is Action.RESULT else seconds
         attempt.events[action] = self._take(turn, parents, seconds)
 
     def _take(self, healthy: Turn, parents: Sequence[int], seconds: float) -> Event:
         """Take a turn, passing it through the hooks of each fault that is live at it."""
-        live = self._live_faults(healthy)
-        strikes: set[int] = set()
-
-        def hooked(subject: T, hook: Callable[[Fault], Callable[[T, Scene], T]]) -> T:
-            for place, fault, scene in live:
-                if (changed := hook(fault)(subject, scene)) != subject:
-                    strikes.add(place)
-                    subject = changed
-            return subject
-
-        turn = hooked(healthy, lambda fault: fault.perceive)
-        move = hooked(self._decide(turn, seconds), lambda fault: fault.act)
+        hooks = self._live_faults(healthy)
+        turn = hooks.apply("perceive", healthy)
+        move = hooks.apply("act", self._decide(turn, seconds))
         posts = turn.action in POSTING and not move.problem
-        posted: Mapping[str, Value] = {turn.operation.key: move.value} if posts else {}
-        posted = hooked(posted, lambda fault: fault.share)
+        posted = hooks.apply("share", {turn.operation.key: move.value} if posts else {})
         index = len(self.events)
-        self.board.update(posted)
-        self.posted_at.update(dict.fromkeys(posted, index))
+        for key, value in posted.items():
+            self.board[key], self.posted_at[key] = value, index
         # A plan rests on the posts that it names, which need not be the right ones.
-        named = self._posts(v.key for v in move.arguments.values() if isinstance(v, Ref))
+        named = self._named_posts(move) if turn.action is Action.PLAN else []
         delta = {**(move.reply.delta if move.reply else {}), **posted}
         read = tuple(sorted({*parents, *named}))
-        event = Event(index, turn, move, self.now, read, delta, tuple(sorted(strikes)))
+        event = Event(index, turn, move, self.now, read, delta, tuple(sorted(hooks.strikes)))
         self.events.append(event)
         return event
 
     def _decide(self, turn: Turn, seconds: float) -> Move:
         if turn.action is Action.RESULT:
-            return harness.serve(turn, self.world, self.policy, seconds)
+            return self.stage.harness.serve(turn, self.world, seconds)
         return self.stage.agent.decide(turn)
 
-    def _live_faults(self, turn: Turn) -> list[tuple[int, Fault, Scene]]:
+    def _live_faults(self, turn: Turn) -> _Hooks:
         live = []
         for place, injection in enumerate(self.injections):
             fault = injection.fault
@@ -241,10 +252,13 @@ class _Execution:
             # Keyed without the repeat, so that a persistent fault goes wrong the same way again.
             rng = self.stage.dice.stream("fault", fault.kind, *turn.key[:2])
             live.append((place, fault, Scene(self.stage.task, turn, self.board, rng)))
-        return live
+        return _Hooks(live, set())
 
     def _posts(self, keys: Iterable[str]) -> list[int]:
         return [self.posted_at[key] for key in keys if key in self.posted_at]
+
+    def _named_posts(self, plan: Move) -> list[int]:
+        return self._posts(ref.key for ref in plan.arguments.values() if isinstance(ref, Ref))
 
     def _schema(self, route: Route) -> JsonObject:
         return {} if isinstance(route.via, Formula) else self.stage.team.tools[route.via]

@@ -1,12 +1,8 @@
 """Stands between agents and tools: validates arguments and enforces the timeout."""
 
-import json
-from collections.abc import Mapping
-from functools import lru_cache
-
 from jsonschema import Draft202012Validator
 
-from benchmarks.causal.tasks import Value, World
+from benchmarks.causal.tasks import World
 from benchmarks.causal.teams import Policy
 from benchmarks.causal.turns import Move, Turn
 
@@ -18,23 +14,29 @@ def latency(fraction: float) -> float:
     return 12 + 300 * fraction if fraction < SLOW_SHARE else 0.2 + 4 * fraction
 
 
-def serve(turn: Turn, world: World, policy: Policy, seconds: float) -> Move:
-    arguments = turn.reading
-    if policy.validate_arguments and (complaint := _validate(turn, arguments)):
-        return Move(arguments, problem=f"invalid arguments: {complaint}")
-    reply = world.call(str(turn.route.via), arguments)
-    # The tool has run all the same, which is why retrying a write is not free.
-    if seconds > policy.timeout_seconds:
-        return Move(arguments, None, f"timed out after {policy.timeout_seconds:g} s", reply)
-    return Move(arguments, reply.value, reply.error, reply)
+class Harness:
+    """One team's. It remembers its verdicts on arguments, since replays repeat most calls."""
 
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._verdicts: dict[tuple[object, ...], str | None] = {}
 
-def _validate(turn: Turn, arguments: Mapping[str, Value]) -> str | None:
-    return _complaint(json.dumps(turn.schema["parameters"]), json.dumps(arguments))
+    def serve(self, turn: Turn, world: World, seconds: float) -> Move:
+        arguments, policy = turn.reading, self._policy
+        if policy.validate_arguments and (complaint := self._complaint(turn)):
+            return Move(arguments, problem=f"invalid arguments: {complaint}")
+        reply = world.call(str(turn.route.via), arguments)
+        # The tool has run all the same, which is why retrying a write is not free.
+        if seconds > policy.timeout_seconds:
+            problem = f"timed out after {policy.timeout_seconds:g} s"
+            return Move(arguments, None, problem, reply, stalled=True)
+        return Move(arguments, reply.value, reply.error, reply)
 
-
-@lru_cache(maxsize=1024)
-def _complaint(schema: str, arguments: str) -> str | None:
-    """Worded here, since the library's messages change between its versions."""
-    errors = Draft202012Validator(json.loads(schema)).iter_errors(json.loads(arguments))
-    return min((f"{error.json_path} breaks '{error.validator}'" for error in errors), default=None)
+    def _complaint(self, turn: Turn) -> str | None:
+        """Worded here, since the library's messages change between its versions."""
+        key = (turn.route.via, *turn.reading.items())
+        if key not in self._verdicts:
+            errors = Draft202012Validator(turn.schema["parameters"]).iter_errors(dict(turn.reading))
+            complaints = (f"{error.json_path} breaks '{error.validator}'" for error in errors)
+            self._verdicts[key] = min(complaints, default=None)
+        return self._verdicts[key]

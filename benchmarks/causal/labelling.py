@@ -12,6 +12,7 @@ from benchmarks.traces import Label
 class Drop(StrEnum):
     """Why a run gives no trace."""
 
+    NO_SITE = "no_site"
     DID_NOT_FAIL = "did_not_fail"
     NO_DECISIVE_STEP = "no_decisive_step"
     SEVERAL_DECISIVE_FAULTS = "several_decisive_faults"
@@ -38,22 +39,17 @@ def label_run(stage: Stage, injections: Sequence[Injection], run: Run) -> Label 
     if len({place for event, _ in cures for place in event.strikes}) > 1:
         return Drop.SEVERAL_DECISIVE_FAULTS
     (decisive, replay), *later_cures = cures
-    # If a later strike is a cure too, the earliest did no harm itself: no reader could pick it.
-    if later_cures or not others_are_plainly_harmless(stage, run, decisive.strikes):
+    # If correcting another operation is enough, this step did no harm: no reader could pick it.
+    elsewhere = any(event.turn.operation is not decisive.turn.operation for event, _ in later_cures)
+    others = [event for event in run.struck if event.strikes != decisive.strikes]
+    if elsewhere or not all(plainly_harmless(stage, run, event) for event in others):
         return Drop.AMBIGUOUS
     return _describe(injections[decisive.strikes[0]], decisive, run, replay)
 
 
-def others_are_plainly_harmless(stage: Stage, run: Run, excused: Sequence[int] = ()) -> bool:
-    """Whether a reader can see that the other faults did no harm.
-
-    Each must have struck work that the outcome does not need, or that was done again.
-    """
-    return all(
-        event.turn.operation.key not in stage.task.essential or run.noticed(event)
-        for event in run.struck
-        if not set(event.strikes) <= set(excused)
-    )
+def plainly_harmless(stage: Stage, run: Run, event: Event) -> bool:
+    """Whether a reader can see that a step did no harm: its work was spare, or was done again."""
+    return event.turn.operation.key not in stage.task.essential or bool(run.redone(event))
 
 
 def _describe(injection: Injection, decisive: Event, run: Run, replay: Run) -> Label:
@@ -62,7 +58,9 @@ def _describe(injection: Injection, decisive: Event, run: Run, replay: Run) -> L
     path = {decisive.index: decisive}
     for event in run.events[decisive.index + 1 :]:
         twin = healthy.get(event.turn.key)
-        if (not twin or twin.move != event.move) and not path.keys().isdisjoint(event.parents):
+        changed = not twin or twin.move != event.move
+        carried = changed and not path.keys().isdisjoint(event.parents)
+        if carried or event.strikes == decisive.strikes:
             path[event.index] = event
     visible = (event for event in path.values() if event.delta or event.move.problem)
     right = healthy[turn.key].move

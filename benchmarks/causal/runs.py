@@ -14,7 +14,7 @@ class Outcome(StrEnum):
     FAILURE = "failure"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Event:
     """One step. `strikes` holds the places, in the scenario, of the faults that changed it."""
 
@@ -36,18 +36,19 @@ class Run:
     def struck(self) -> list[Event]:
         return [event for event in self.events if event.strikes]
 
-    def noticed(self, event: Event) -> bool:
-        """Whether this step's work was found wanting, and was then done again."""
+    def redone(self, event: Event) -> list[Event]:
+        """The problems, from this step on, that led to its operation being tried again."""
         key = event.turn.operation.key
         rest = [later for later in self.events[event.index :] if later.turn.operation.key == key]
-        alarm = next((later.index for later in rest if later.move.problem), len(self.events))
-        again = (Action.PLAN, Action.CALL)
-        return any(later.index > alarm and later.turn.action in again for later in rest)
+        tries = [later for later in rest if later.turn.action in (Action.PLAN, Action.CALL)]
+        prompts = {parent for later in tries for parent in later.parents}
+        return [later for later in rest if later.move.problem and later.index in prompts]
 
     @property
     def outcome(self) -> Outcome:
         if not self.succeeded:
             return Outcome.FAILURE
-        if any(self.noticed(event) for event in self.struck):
+        # A retry after a stall may wipe out a fault by luck, which is no recovery.
+        if any(not alarm.move.stalled for event in self.struck for alarm in self.redone(event)):
             return Outcome.ACTIVE_RECOVERY
         return Outcome.PASSIVE_SUCCESS if self.struck else Outcome.CLEAN

@@ -1,14 +1,13 @@
-"""Generates a suite: places each scenario's faults, and keeps the failures that replay can label."""
+"""Generates a suite: places scenarios' faults, and keeps the failures that replay can label."""
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count as count_up
 from random import Random
 
 from benchmarks.causal.dice import Dice
 from benchmarks.causal.executor import Stage, execute
 from benchmarks.causal.faults import fault_kinds
-from benchmarks.causal.labelling import Drop, label_run, others_are_plainly_harmless
+from benchmarks.causal.labelling import Drop, label_run, plainly_harmless
 from benchmarks.causal.recipes import PlacedFault, Recipe, record
 from benchmarks.causal.runs import Event, Run
 from benchmarks.causal.scenarios import FaultChoice, Scenario, Split, scenarios_of
@@ -19,6 +18,7 @@ from benchmarks.traces import Trace
 
 TRIES_PER_FAULT = 3
 MAX_BACKGROUND = 3
+MAX_ATTEMPTS = 1000
 # How far a fault may land from the position drawn for it, as a share of the run.
 REACH = 0.1
 
@@ -30,13 +30,15 @@ def generate(
     for number in range(count):
         # Drawn once per trace and not per try, or drops would skew where decisive steps fall.
         position = Dice(seed).fraction("position", split, number)
-        for attempt in count_up():
+        for attempt in range(MAX_ATTEMPTS):
             made = _make_trace(keyed_digest(seed, [split, number, attempt]), split, position)
             if isinstance(made, Trace):
                 yield made
                 break
             if dropped is not None:
                 dropped[made.value] += 1
+        else:
+            raise RuntimeError(f"no {split} scenario fails at {position:.0%} of a run")
 
 
 def _make_trace(seed: str, split: Split, position: float) -> Trace | Drop:
@@ -44,7 +46,7 @@ def _make_trace(seed: str, split: Split, position: float) -> Trace | Drop:
     family, scenario = rng.choice(scenarios_of(split))
     recipe = Recipe(seed=seed, family=family, shape=rng.choice(scenario.shapes))
     stage = recipe.stage()
-    recipe, run = _add_background(recipe, stage, scenario, rng)
+    run = execute(stage)
     target = position * len(run.events) - 0.5
     sites = [
         event
@@ -52,6 +54,9 @@ def _make_trace(seed: str, split: Split, position: float) -> Trace | Drop:
         if event.turn.operation.key in stage.task.essential
         and abs(event.index - target) <= max(1, REACH * len(run.events))
     ]
+    if not sites:
+        return Drop.NO_SITE
+    recipe = _add_background(recipe, stage, run, scenario, rng)
     sites.sort(key=lambda event: abs(event.index - target))
     for site in sites[:TRIES_PER_FAULT]:
         broken = _with_fault(recipe, scenario.fault, site)
@@ -69,28 +74,27 @@ def _label(recipe: Recipe, stage: Stage, run: Run) -> Trace | Drop:
 
 
 def _add_background(
-    recipe: Recipe, stage: Stage, scenario: Scenario, rng: Random
-) -> tuple[Recipe, Run]:
-    """Add faults that strike and yet leave the run a success."""
-    run = execute(stage)
-    reviewed = {e.turn.operation.key for e in run.events if e.turn.action is Action.REVIEW}
-    exposed = stage.task.essential - reviewed
-    wanted = min(rng.randint(1, MAX_BACKGROUND), len(scenario.background))
-    for choice in rng.sample(scenario.background, wanted):
-        sites = [site for site in _sites(run, choice) if site.turn.operation.key not in exposed]
-        for site in rng.sample(sites, min(TRIES_PER_FAULT, len(sites))):
-            tried = _with_fault(recipe, choice, site)
-            rerun = execute(stage, tried.injections())
-            struck = len(rerun.struck) > len(run.struck)
-            if struck and rerun.succeeded and others_are_plainly_harmless(stage, rerun):
-                recipe, run = tried, rerun
-                break
-    return recipe, run
+    recipe: Recipe, stage: Stage, clean: Run, scenario: Scenario, rng: Random
+) -> Recipe:
+    """Try faults on spare or reviewed operations, and keep those that plainly do no harm."""
+    reviewed = {e.turn.operation.key for e in clean.events if e.turn.action is Action.REVIEW}
+    sheltered = stage.task.by_key.keys() - (stage.task.essential - reviewed)
+    tried = recipe
+    for choice in rng.sample(scenario.background, len(scenario.background)):
+        if sites := [s for s in _sites(clean, choice) if s.turn.operation.key in sheltered]:
+            site = rng.choice(sites)
+            sheltered.remove(site.turn.operation.key)
+            tried = _with_fault(tried, choice, site)
+    run = execute(stage, tried.injections())
+    struck = {place for event in run.struck for place in event.strikes}
+    harmful = {p for e in run.struck if not plainly_harmless(stage, run, e) for p in e.strikes}
+    kept = tuple(tried.faults[place] for place in sorted(struck - harmful))
+    return recipe.model_copy(update={"faults": kept[:MAX_BACKGROUND]})
 
 
 def _sites(run: Run, choice: FaultChoice) -> list[Event]:
     actions = fault_kinds()[choice.kind].actions
-    return [e for e in run.events if e.turn.action in actions and not (e.turn.repeat or e.strikes)]
+    return [e for e in run.events if e.turn.action in actions and not e.turn.repeat]
 
 
 def _with_fault(recipe: Recipe, choice: FaultChoice, site: Event) -> Recipe:

@@ -22,15 +22,20 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class Move:
-    """The substance of a step. `problem` is a tool's error or a reviewer's objection."""
+    """The substance of a step. `problem` is a tool's error or a reviewer's objection.
+
+    `stalled` marks a problem that is only a tool's natural slowness.
+    """
 
     arguments: Arguments = field(default_factory=dict)
     value: Value = None
     problem: str | None = None
     reply: Reply | None = None
+    stalled: bool = False
 
 
-@dataclass(frozen=True)
+# Not frozen, which would double the cost of a step: change a turn with `dataclasses.replace`.
+@dataclass(slots=True)
 class Turn:
     """All that a step may depend on.
 
@@ -54,7 +59,7 @@ class Turn:
     @property
     def key(self) -> tuple[str, str, int]:
         """Names the same step in a run and in its replays, wherever it falls."""
-        return self.operation.key, self.action.value, self.repeat
+        return self.operation.key, str(self.action), self.repeat
 
 
 class Agent(Protocol):

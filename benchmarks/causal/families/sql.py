@@ -20,6 +20,7 @@ SCHEMA = """
 CREATE TABLE orders (customer INTEGER, region TEXT, month TEXT, status TEXT, amount INTEGER);
 CREATE TABLE refunds (region TEXT, month TEXT, channel TEXT, amount INTEGER);
 CREATE TABLE reports (amount NUMERIC);
+CREATE INDEX orders_by_period ON orders (region, month);
 """
 TOTAL = "SELECT COALESCE(SUM(amount), 0) AS total FROM"
 IN_PERIOD = "WHERE region = :region AND month = :month"
