@@ -22,6 +22,7 @@ class SocketChannel:
         self.ended = False
         self._socket = connection
         self._unsent = bytearray()
+        self._writing = False
         self._unframed = bytearray()
         self._selector = selectors.DefaultSelector()
         self._selector.register(connection, selectors.EVENT_READ)
@@ -53,8 +54,10 @@ class SocketChannel:
             pass
         except OSError:
             self._unsent.clear()  # The reading side tells how it ended.
-        writing = selectors.EVENT_WRITE if self._unsent else 0
-        self._selector.modify(self._socket, selectors.EVENT_READ | writing)
+        if self._writing != bool(self._unsent):
+            self._writing = bool(self._unsent)
+            wanted = selectors.EVENT_READ | (selectors.EVENT_WRITE if self._writing else 0)
+            self._selector.modify(self._socket, wanted)
 
     def _read(self) -> Output | None:
         try:

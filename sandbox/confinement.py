@@ -33,9 +33,12 @@ def container_config(limits: Limits, seed: int, environment: Mapping[str, str]) 
     }
 
 
-def host_config(limits: Limits, *, own_scratch: bool) -> JsonObject:
+def host_config(limits: Limits, *, podman: bool) -> JsonObject:
     # runc gives a tmpfs the mode of the image's folder beneath it, so only owning it is sure.
-    owner = f",uid={NOBODY},gid={NOBODY}" if own_scratch else ""
+    # Podman has no such option.
+    owner = "" if podman else f",uid={NOBODY},gid={NOBODY}"
+    # Given one ulimit, Podman drops its configured ones for maxima that many hosts refuse.
+    ulimits = {"core": 0} | ({"nofile": 4096, "nproc": 16 * limits.processes} if podman else {})
     options = "rw,nosuid,nodev,mode=1777"
     return {
         "NetworkMode": "none",
@@ -52,7 +55,7 @@ def host_config(limits: Limits, *, own_scratch: bool) -> JsonObject:
         "MemorySwap": limits.memory_mb * MB,  # Memory and swap together: so no swap.
         "NanoCpus": round(limits.cpus * 1e9),
         "PidsLimit": limits.processes,
-        "Ulimits": [{"Name": "core", "Soft": 0, "Hard": 0}],
+        "Ulimits": [{"Name": name, "Soft": most, "Hard": most} for name, most in ulimits.items()],
         "LogConfig": {"Type": "none"},
         "Mounts": [_weights_mount(limits.weights)] if limits.weights else [],
         "DeviceRequests": (

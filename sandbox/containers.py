@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 ENGINE_ERRORS = (DockerException, OSError, HTTPError)
 EXIT_SECONDS = 10  # How long an engine may take to record an exit after it closed the streams.
-ENGINE_EXIT_CODES = (137, 255)  # Of a container that the engine killed, or lost.
+KILLED, LOST = 137, 255  # Exit codes that an engine gives, and that a method may give too.
 
 # An engine has one status code for its own faults and the image's, so its words must tell.
 IMAGE_AT_FAULT = re.compile(
@@ -34,7 +34,7 @@ IMAGE_AT_FAULT = re.compile(
     r"|attempted to invoke a command that was not found|crun: open executable"  # Podman
     r"|error finding executable|failed to load /"  # gVisor
     r"|no command (specified|or entrypoint)|cannot mkdir: .* is not a directory"
-    r"|working directory .* is invalid|invalid environment variable"
+    r"|working directory .* is invalid|invalid environment variable|invalid container path"
     r"|cannot mount volume over existing file|invalid volume spec|destination can't be '/'"
     r"|to rootfs at .*(not a directory|inside /proc)",
     re.IGNORECASE,
@@ -93,19 +93,20 @@ class ContainerLauncher:
         name = f"blameboard-{secrets.token_hex(8)}"
         cleanup.callback(_discard, self.client, name)
 
-        def create(*, own_scratch: bool) -> Any:
+        def create(*, podman: bool) -> Any:
             config = container_config(self.limits, self.seed, self.environment)
-            config["HostConfig"] = host_config(self._host_limits, own_scratch=own_scratch) | host
+            config["HostConfig"] = host_config(self._host_limits, podman=podman) | host
             config |= {"Image": self.image, "Labels": dict(self.labels)}
             api: Any = self.client.api  # The SDK's stubs leave this call untyped.
             return api.create_container_from_config(config, name)
 
         try:
-            created = create(own_scratch=True)
+            created = create(podman=False)
         except APIError as error:
-            if "unknown mount option" not in str(error.explanation):  # Podman has no uid=.
+            # Asking which engine this is would slow every start.
+            if "unknown mount option" not in str(error.explanation):
                 raise
-            created = create(own_scratch=False)
+            created = create(podman=True)
         for warning in created.get("Warnings") or []:
             if LIMIT_DISCARDED.search(warning):
                 raise PlatformFault(f"the engine cannot enforce the sandbox's limits: {warning}")
@@ -135,12 +136,14 @@ class Container:
                 out_of_memory = state["OOMKilled"] or "oom" in (self._events(state) or ())
                 return Condition(None, out_of_memory, self._out_of_processes())
             code, out_of_memory = state["ExitCode"], state["OOMKilled"]
-            if code in ENGINE_EXIT_CODES and (events := self._events(state)) is not None:
-                # An engine that has restarted remembers no exit.
-                if "kill" in events or "die" not in events:
-                    raise PlatformFault("the engine stopped the method's container, or restarted")
-                out_of_memory = out_of_memory or "oom" in events
-            return Condition(code, out_of_memory)
+            if code not in (KILLED, LOST):
+                return Condition(code, out_of_memory)
+            if (events := self._events(state)) is None:
+                # Podman can miss a memory kill, the usual reason for this code.
+                return Condition(code, out_of_memory or code == KILLED)
+            if "kill" in events or "die" not in events:  # After a restart it remembers no exit.
+                raise PlatformFault("the engine stopped the method's container, or restarted")
+            return Condition(code, out_of_memory or "oom" in events)
 
     def stop(self) -> None:
         self.cleanup.close()
@@ -194,7 +197,13 @@ def _attach(client: DockerClient, name: str, cleanup: ExitStack) -> SocketChanne
 def _discard(client: DockerClient, name: str) -> bool:
     """Never raises, which would hide why a run ended. `remove_containers` gets what is left."""
     try:
-        client.api.remove_container(name, force=True, v=True)
+        try:
+            client.api.remove_container(name, force=True, v=True)
+        except APIError as error:
+            if not error.is_server_error():
+                raise
+            # Podman fails when the container exits just as it is being killed.
+            client.api.remove_container(name, force=True, v=True)
     except NotFound:
         return False
     except ENGINE_ERRORS as error:

@@ -158,8 +158,9 @@ class Exchange:
         seconds = min(elapsed / 50, MAX_LINGER_SECONDS)
         if self._session.logged_last_time and not self._logged:
             seconds = MAX_LINGER_SECONDS / 4
-        # A selector rounds any wait up to a millisecond, which is many quick items.
-        if output := self._session.instance.receive(seconds if seconds >= 0.001 else 0):
+        if seconds < 0.001:  # A selector would round it up to the time of many quick items.
+            seconds = 0
+        if (seconds or self._logged) and (output := self._session.instance.receive(seconds)):
             self._take(output, waiting=False)
         self._session.logged_last_time = self._logged
 

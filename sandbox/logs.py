@@ -8,7 +8,7 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses NUL, and UTF-
 
 
 def storable(text: str) -> str:
-    return UNSTORABLE.sub("\ufffd", text)
+    return text if text.isprintable() else UNSTORABLE.sub("\ufffd", text)
 
 
 class Log:
@@ -25,6 +25,8 @@ class Log:
             self._dropped += excess
 
     def text(self) -> str:
+        if not self._data:
+            return ""
         gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
         data = self._data[:HEAD_BYTES] + gap + self._data[HEAD_BYTES:]
         return storable(data.decode(errors="replace"))

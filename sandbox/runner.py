@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sandbox.diagnosis import diagnose
 from sandbox.exchange import Exchange, ItemFailed, Session
@@ -86,20 +86,20 @@ class _Run:
             raise _RunEnded(Ending.STOPPED_EARLY)
         began = time.monotonic()
         try:
-            outcome = self._attempt(job)
+            outcome = self._attempt(job, began)
         except CannotStart as error:
             detail = storable(f"the method could not be started: {error!s:.500}")
             outcome = Outcome(job.key, error=ErrorKind.CRASH, detail=detail)
         self._tally.items += 1
         self._tally.failures += outcome.error is not None
-        return replace(outcome, seconds=time.monotonic() - began)
+        return outcome
 
     def stop_method(self) -> None:
         session, self._session = self._session, None
         if session:
             session.instance.stop()
 
-    def _attempt(self, job: Job) -> Outcome:
+    def _attempt(self, job: Job, began: float) -> Outcome:
         session = self._session or self._start_method()
         exchange = Exchange(session, job, self._launcher.limits)
         try:
@@ -108,17 +108,19 @@ class _Run:
             symptom, detail = failure.kind, failure.detail
         else:
             self._tally.hung_starts = 0
-            return Outcome(job.key, prediction, log=exchange.log.text())
+            seconds = time.monotonic() - began
+            return Outcome(job.key, prediction, log=exchange.log.text(), seconds=seconds)
+        seconds = time.monotonic() - began
         condition = session.instance.examine()
         self.stop_method()
         finished = symptom is ErrorKind.CRASH and condition.exit_code == 0
         if finished and session.answered and not exchange.dialogue.replies:
-            return self._attempt(job)  # It left after its last reply, and never saw this item.
+            return self._attempt(job, began)  # It left after its last reply, before this item.
         hung = symptom is ErrorKind.STARTUP_TIMEOUT
         self._tally.hung_starts = self._tally.hung_starts + 1 if hung else 0
         log = exchange.abandon()
         kind, detail = diagnose(symptom, detail, condition, log, sandboxed=self._launcher.sandboxed)
-        return Outcome(job.key, error=kind, detail=storable(detail), log=log)
+        return Outcome(job.key, error=kind, detail=storable(detail), log=log, seconds=seconds)
 
     def _start_method(self) -> Session:
         self._session = Session(self._launcher.start())
