@@ -26,14 +26,14 @@ def init(
             help=f"Adapt the batch script in the folder that COMMAND runs. Takes {_PLACEHOLDERS}.",
         ),
     ] = None,
-    steps_from: Annotated[
-        int, typer.Option(min=0, max=1, help="The number the wrapped script gives the first step.")
-    ] = 0,
+    steps_from_1: Annotated[
+        bool, typer.Option("--steps-from-1", help="The script calls a trace's first step 1, not 0.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a working method folder. No file of yours is overwritten."""
     try:
-        files = _files(folder, wrap, steps_from)
+        files = _files(folder, wrap, int(steps_from_1))
         new, kept = _sort_out(files, folder)
         write_files({name: files[name] for name in new}, folder)
     except OSError as error:
@@ -51,16 +51,16 @@ def init(
     _print_next_steps(folder, wrapped=wrap is not None)
 
 
-def _files(folder: Path, wrap: str | None, steps_from: int) -> dict[str, str]:
+def _files(folder: Path, wrap: str | None, first_step: int) -> dict[str, str]:
     requirements = (folder / "requirements.txt").is_file()
     if wrap is None:
-        if steps_from:
-            raise InputError("--steps-from describes a wrapped script, so it needs --wrap.")
+        if first_step:
+            raise InputError("--steps-from-1 describes a wrapped script, so it needs --wrap.")
         return method_files("starter", requirements=requirements)
     _check_command(wrap)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the one that holds the batch script.")
-    return adapter_files(wrap, first_step=steps_from, requirements=requirements)
+    return adapter_files(wrap, first_step=first_step, requirements=requirements)
 
 
 def _check_command(command: str) -> None:

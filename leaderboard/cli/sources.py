@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 METHOD_HELP = (
     f"A folder with a Dockerfile, an image, an image archive, or one of: {', '.join(BUNDLED)}."
 )
-MAX_IMAGE_BYTES = 10 * 1024**3
+MAX_IMAGE_BYTES = 10 * 10**9  # An instance's default.
 _IMAGE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,400}")
 _FILE_SUFFIXES = (".tar", ".tgz", ".gz", ".xz", ".zst", ".zip", ".py", "/")
 
@@ -115,15 +115,16 @@ def _show_build(line: str) -> None:
 
 
 def _find(client: "DockerClient", name: str) -> str:
-    from docker.errors import APIError
+    from docker.errors import NotFound
 
-    try:
+    from sandbox.engine import engine_faults
+
+    with engine_faults(f"look up {name}"), suppress(NotFound):
         return str(client.images.get(name).id)
-    except APIError as error:
-        raise InputError(
-            f"{name} is no file, folder or bundled method ({', '.join(BUNDLED)}), and the engine "
-            f"says: {error.explanation}. If it is an image, build or pull it first."
-        ) from None
+    raise InputError(
+        f"{name} is no file, folder or bundled method ({', '.join(BUNDLED)}), and the engine "
+        "has no such image. If it is an image, build or pull it first."
+    )
 
 
 def _load(client: "DockerClient", archive: Path) -> str:

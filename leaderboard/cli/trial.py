@@ -13,7 +13,7 @@ import typer
 from benchmarks.errors import InputError
 from leaderboard.cli.output import JsonFlag, print_json
 from leaderboard.cli.sources import METHOD_HELP, Source, engine, image_of, source_of
-from methods.catalog import local_command
+from methods.catalog import BUNDLED, local_command
 from sandbox.limits import Limits
 
 if TYPE_CHECKING:
@@ -102,11 +102,11 @@ def try_method(
 
         trial = run_trial(launcher, jobs, on_outcome)
     report = reports.Report(trial, traces, track, chosen_setting, seed, launcher.sandboxed)
-    reports.explain_failures(trial, limits)
     if as_json:
         print_json(report.to_json())
     else:
         report.print()
+    reports.explain_failures(trial, limits)
 
 
 def _track(task: str) -> "Track":
@@ -146,7 +146,8 @@ def _launcher(method: str, local: bool, limits: Limits, seed: int) -> Iterator["
         argv, folder = local_command(method), Path(tempfile.gettempdir())
     else:
         raise InputError(
-            f"{method} is no folder or bundled method, which is all that --local runs. {METHOD_HELP}"
+            f"{method} is no folder or bundled method, which is all that --local runs. "
+            f"The bundled methods are {', '.join(BUNDLED)}."
         )
     try:
         yield ProcessLauncher(argv, folder, limits, seed=seed)

@@ -77,7 +77,7 @@ class Report:
 def progress(total: int, sandboxed: bool, logs: bool) -> Iterator[Callable[[Outcome], None]]:
     """A bar on a terminal, and elsewhere a line for each tenth of the run."""
     where = "in the sandbox" if sandboxed else "as a plain process: not sandboxed"
-    err.print(f"Running {total} items {where}")
+    err.print(f"Running {total} item{'s' * (total != 1)} {where}")
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
         task = bar.add_task("", total=total)
@@ -117,7 +117,7 @@ def _answers(outcome: Outcome) -> bool:
 
 def _explain(heading: str, example: Outcome) -> None:
     err.print(f"\n{heading}", style="bold")
-    err.print(_printable(f"  The first was {example.key}. {example.detail}".rstrip()))
+    err.print(_printable(f"  The first was {example.key}: {example.detail or 'it replied'}."))
     if example.log.strip():
         err.print("  The end of its log (--logs shows all):")
         _print_log("\n".join(example.log[-TAIL_CHARACTERS:].splitlines()[-TAIL_LINES:]))

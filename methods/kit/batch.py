@@ -11,6 +11,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+from collections import deque
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -25,10 +27,11 @@ PLACEHOLDERS = (*INPUTS, "output_dir", "subset", "is_handcrafted", "handcrafted_
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-zA-Z_][\w-]*)\}")  # ${NAME} is the shell's.
 HAND_CRAFTED, ALGORITHM_GENERATED = "Hand-Crafted", "Algorithm-Generated"
 LOGGED_OUTPUTS, LOGGED_CHARACTERS = 10, 4000  # A run limits the size of the log.
+LAST_ERROR_LINES = 8
 
 
-class ScriptFailed(Exception):
-    """The script gave no result for the trace."""
+class ScriptFailed(SystemExit):
+    """The script gave no result. An exit, as the adapter's traceback would bury the script's."""
 
 
 @dataclass(frozen=True)
@@ -50,18 +53,13 @@ class BatchScript:
             (root / "output").mkdir()
             workspace = Workspace(root, self.folder)
             printed = Path(scratch, "stdout")
-            with printed.open("wb") as stdout:
-                status = subprocess.call(
-                    _fill(self.command, file, root / "output"),
-                    shell=True,
-                    cwd=workspace.copy,
-                    stdout=stdout,
-                    env=_environment(Path(scratch)),
-                )
+            status, errors = _run(_fill(self.command, file, root / "output"), workspace, printed)
             outputs = [("standard output", Workspace.read(printed)), *workspace.written()]
-        return self._result(outputs, number, status)
+        return self._result(outputs, number, status, errors)
 
-    def _result(self, outputs: list[tuple[str, str]], number: str, status: int) -> Prediction:
+    def _result(
+        self, outputs: list[tuple[str, str]], number: str, status: int, errors: str
+    ) -> Prediction:
         texts = [text for _, text in outputs]
         for name, text in outputs[:LOGGED_OUTPUTS]:
             if text.strip():
@@ -71,13 +69,15 @@ class BatchScript:
         if prediction is not None:
             step = None if prediction.step is None else prediction.step - self.first_step
             return replace(prediction, step=step)
+        # The platform names a failure by the log's last lines, which the outputs have displaced.
+        errors = errors if any(map(str.strip, texts)) else ""
         if status != 0:
-            raise ScriptFailed(f"the command ended with status {status}: {self.command}")
+            raise ScriptFailed(f"{errors}The command ended with status {status}: {self.command}")
         if any(f"{number}.json" in text for text in texts):
             return Prediction(None, None, "The script read the trace and blamed no step.")
         raise ScriptFailed(
-            f"the command neither printed nor wrote a prediction for {number}.json. Expected "
-            f'"Prediction for {number}.json:" with "Agent Name:" and "Step Number:", '
+            f"{errors}The command neither printed nor wrote a prediction for {number}.json. "
+            f'Expected "Prediction for {number}.json:" with "Agent Name:" and "Step Number:", '
             'or JSON with "agent" and "step".'
         )
 
@@ -128,6 +128,34 @@ def _fill(command: str, file: Path, output: Path) -> str:
         "handcrafted_flag": "--is_handcrafted" if hand_crafted else "",
     }
     return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), command)
+
+
+def _run(command: str, workspace: Workspace, printed: Path) -> tuple[int, str]:
+    """The exit status, and the end of standard error, which also goes to the log as it comes."""
+    last_lines: deque[str] = deque(maxlen=LAST_ERROR_LINES)
+    with printed.open("wb") as stdout:
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=workspace.copy,
+            env=_environment(printed.parent),
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            errors="replace",
+        )
+
+    def relay() -> None:
+        assert process.stderr is not None
+        with process.stderr as lines:
+            for line in lines:
+                last_lines.append(line.rstrip() + "\n")
+                print(line.rstrip(), file=sys.stderr, flush=True)
+
+    thread = threading.Thread(target=relay, daemon=True)
+    thread.start()
+    status = process.wait()
+    thread.join(1)  # A process that the script left behind may keep the pipe open.
+    return status, "".join(last_lines.copy())
 
 
 def _environment(scratch: Path) -> dict[str, str]:
