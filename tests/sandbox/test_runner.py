@@ -17,9 +17,9 @@ from tests.support.services import wait_for
 HANG = "time.sleep(600)"
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def short_silence(monkeypatch):
-    monkeypatch.setattr(exchange, "SILENCE_SECONDS", 0.01)
+    monkeypatch.setattr(exchange, "SILENCE_SECONDS", 0.15)
     monkeypatch.setattr(exchange, "POLL_SECONDS", 0.01)
 
 
@@ -66,8 +66,9 @@ def test_an_item_may_take_several_exchanges():
         "print('[1, 2]\\n{oops\\n' + '{\"a\":' * 5000)",
     ],
 )
+@pytest.mark.usefixtures("short_silence")
 def test_output_that_is_no_reply_is_log_however_long_the_reply_takes(chatter):
-    _, outcome = outcomes_of(method(), "", f"{chatter}; time.sleep(0.1)")
+    _, outcome = outcomes_of(method(), "", f"{chatter}; time.sleep(0.25)")
     assert outcome.prediction == {"agent": "a", "step": 1}
     assert outcome.log
 
@@ -90,6 +91,7 @@ def test_output_that_is_no_reply_is_log_however_long_the_reply_takes(chatter):
         ("reply = print(json.dumps(reply).replace('1}', '}'))", "not valid JSON"),
     ],
 )
+@pytest.mark.usefixtures("short_silence")
 def test_a_botched_reply_is_explained_without_waiting_for_the_time_limit(botch, told):
     ending, outcomes = run(method(item_seconds=300, run_seconds=30), jobs_for(botch, ""))
     assert (ending, errors(outcomes)) == (Ending.COMPLETE, [ErrorKind.MALFORMED_REPLY, None])
