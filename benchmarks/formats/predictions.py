@@ -23,7 +23,11 @@ COLUMNS = {
     "step": ("step", "stepnumber", "predictedstep"),
 }
 _JSON_START = re.compile(r"\s*(\{|\[\s*[\[\]{])")
-_DECIMAL_COMMA = re.compile(r",00?$")
+_LOG_HEADING = re.compile(r"^Prediction for ", re.MULTILINE)  # No line of JSON starts so.
+_COMMENT = re.compile(r"^(#|//).*", re.MULTILINE)
+_CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+# As spreadsheets and NumPy write numbers: `4,0`, `4.00E+00`.
+_NUMBER = re.compile(r"\d{1,9}(,\d\d?|\.\d+)?(e[+-]?\d\d?)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,10 @@ def read_predictions(path: Path) -> list[Entry]:
     """The format is told from the contents, whatever the file is called."""
     name = str(path)
     text = decode_text(read_bytes(path, MAX_PREDICTIONS_BYTES), name, allow_legacy=True)
-    entries = _from_json(text, name) if _JSON_START.match(text) else _from_text(text, name)
+    text = _CODE_FENCE.sub("", text)
+    uncommented = _COMMENT.sub("", text)
+    is_json = _JSON_START.match(uncommented) and not _LOG_HEADING.search(text)
+    entries = _from_json(uncommented, name) if is_json else _from_text(text, name)
     if not entries:
         raise InputError(
             f"{name}: holds no predictions. Give JSON Lines, JSON or CSV with id, agent and step "
@@ -98,10 +105,13 @@ def _entry(fields: Mapping[str, object], place: str) -> Entry:
     id = fields.get("id")
     if type(id) not in (str, int, float) or not str(id).strip():
         raise InputError(f'{place}: has no "id". Name the trace that the prediction is for.')
-    step = fields.get("step")
-    if isinstance(step, str):
-        step = _DECIMAL_COMMA.sub("", step)
-    return Entry(str(id).strip(), _agent(fields.get("agent")), step_number(step), place)
+    return Entry(str(id).strip(), _agent(fields.get("agent")), _step(fields.get("step")), place)
+
+
+def _step(value: object) -> int | None:
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        value = float(value.replace(",", "."))
+    return step_number(value)
 
 
 def _agent(value: object) -> str | None:

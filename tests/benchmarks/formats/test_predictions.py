@@ -22,6 +22,9 @@ def read(tmp_path, text, encoding="utf-8"):
         '[\n {"ID": "7", "predicted_agent": "Zoé", "predictedStep": 4.0}\n]',
         '{"7": {"agent": "Zoé", "step": 4}}',
         '{"model": "m", "predictions": [{"id": "7", "agent": "Zoé", "step": 4}]}',
+        "id,agent,step\n7,Zoé,4.00E+00\n",
+        '```json\n// run 2\n{"id": 7, "agent": "Zoé", "step": 4}\n```\n',
+        "{'model': 'm'}\nPrediction for 7:\nAgent Name: Zoé\nStep Number: 4\n",
         "[INFO] started\nPrediction for 7:\nAgent Name: Zoé\nStep Number: 4\n",
     ],
 )
