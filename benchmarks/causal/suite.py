@@ -56,9 +56,10 @@ def _make_trace(seed: str, split: Split, position: float) -> Trace | Drop:
     ]
     if not sites:
         return Drop.NO_SITE
-    recipe = _add_background(recipe, stage, run, scenario, rng)
     sites.sort(key=lambda event: abs(event.index - target))
-    for site in sites[:TRIES_PER_FAULT]:
+    sites = sites[:TRIES_PER_FAULT]
+    recipe = _add_background(recipe, stage, run, scenario, sites, rng)
+    for site in sites:
         broken = _with_fault(recipe, scenario.fault, site)
         run = execute(stage, broken.injections())
         if not run.succeeded:
@@ -74,11 +75,12 @@ def _label(recipe: Recipe, stage: Stage, run: Run) -> Trace | Drop:
 
 
 def _add_background(
-    recipe: Recipe, stage: Stage, clean: Run, scenario: Scenario, rng: Random
+    recipe: Recipe, stage: Stage, clean: Run, scenario: Scenario, reserved: list[Event], rng: Random
 ) -> Recipe:
     """Try faults on spare or reviewed operations, and keep those that plainly do no harm."""
     reviewed = {e.turn.operation.key for e in clean.events if e.turn.action is Action.REVIEW}
     sheltered = stage.task.by_key.keys() - (stage.task.essential - reviewed)
+    sheltered -= {event.turn.operation.key for event in reserved}
     tried = recipe
     for choice in rng.sample(scenario.background, len(scenario.background)):
         if sites := [s for s in _sites(clean, choice) if s.turn.operation.key in sheltered]:

@@ -172,7 +172,8 @@ class _Graph:
 def make_task(rng: Random) -> Task:
     image = _make_database(rng)
     graph = _Graph(rng, _make_rules(rng))
-    result = graph.figure(rng.randint(1, 7))
+    # Short jobs are commoner than long ones, as in real logs.
+    result = graph.figure(min(rng.randint(1, 8), rng.randint(1, 8)))
     filed = [Ref(rng.choice([op for op in graph.operations if op.unit == "money"]).key)]
     filed = filed[: rng.randint(0, 1)]
     for amount in filed:
