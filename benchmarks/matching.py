@@ -1,6 +1,7 @@
 """When two agent names, or two step numbers, are the same."""
 
 import re
+import unicodedata
 
 _ROLE_SUFFIX = re.compile(r"(?<=\S)\s*(\([^()]*\)|\[[^\[\]]*\])$")
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(\.0*)?")
@@ -12,7 +13,7 @@ def bare_agent(name: str) -> str:
 
 
 def agent_key(name: str) -> str:
-    return bare_agent(name).casefold()
+    return unicodedata.normalize("NFC", bare_agent(name).casefold())
 
 
 def step_number(value: object) -> int | None:

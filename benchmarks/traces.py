@@ -76,5 +76,10 @@ class Trace(BaseModel):
         return cls.model_validate({"id": id, **input, **truth})
 
     def question_group(self) -> str:
-        """Shared by traces of one question, which are split and resampled together."""
+        """Shared by traces of one question, which are split and resampled together.
+
+        By `question_id` where there is one: Who&When words three shared questions in two ways.
+        """
+        if (question_id := (self.model_extra or {}).get("question_id")) not in (None, ""):
+            return digest(["id", question_id])
         return digest(" ".join(self.question.casefold().split()) or self.input())

@@ -8,6 +8,7 @@ import sys
 import typer
 
 from benchmarks.errors import InputError
+from leaderboard.cli import causal, data, demo, init, instance, remote, score, trial
 from leaderboard.cli.output import err
 
 app = typer.Typer(
@@ -17,10 +18,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+OFFLINE = "With no server"
+app.command(rich_help_panel=OFFLINE)(init.init)
+app.command("try", rich_help_panel=OFFLINE)(trial.try_method)
+app.command(rich_help_panel=OFFLINE)(score.score)
+app.add_typer(causal.app, name="causal", rich_help_panel=OFFLINE)
 
-@app.callback()
-def root() -> None:
-    pass
+REMOTE = "Against an instance"
+for command in (remote.login, remote.submit, remote.status, remote.cancel, remote.publish):
+    app.command(rich_help_panel=REMOTE)(command)
+app.add_typer(data.app, name="data", rich_help_panel=REMOTE)
+
+HOSTING = "Hosting an instance"
+app.command(rich_help_panel=HOSTING)(demo.demo)
+app.command(rich_help_panel=HOSTING)(instance.setup)
+app.command(rich_help_panel=HOSTING)(instance.serve)
+app.command(rich_help_panel=HOSTING)(instance.worker)
+app.command(rich_help_panel=HOSTING)(instance.import_split)
+app.command(rich_help_panel=HOSTING)(instance.reset_link)
 
 
 def main() -> None:

@@ -6,6 +6,8 @@ Step Number: 4
 Reason for Mistake: ...
 """
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
 
@@ -69,7 +71,7 @@ def split_log(text: str) -> list[Block]:
     headings = list(_HEADING.finditer(text))
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
     blocks, line, position = [], 1, 0
-    for heading, end in zip(headings, ends, strict=False):
+    for heading, end in zip(headings, ends):
         line += text.count("\n", position, heading.start())
         position = heading.start()
         body = _NEXT_FILE.split(text[heading.end() : end], maxsplit=1)[0]
@@ -83,7 +85,7 @@ def read_answer(text: str) -> Answer:
     fields = list(_FIELD.finditer(text))
     ends = [field.start() for field in fields[1:]] + [len(text)]
     values: dict[str | None, str] = {}
-    for field, end in zip(fields, ends, strict=False):
+    for field, end in zip(fields, ends):
         values.setdefault(field.lastgroup, text[field.end() : end])
     return Answer(
         agent=_agent(_first_line(values.get("agent", ""))),

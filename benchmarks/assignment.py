@@ -1,0 +1,28 @@
+"""Which questions go to the dev split, and which stay hidden."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from benchmarks.hashing import keyed_digest
+from benchmarks.traces import Trace
+
+DEV_SHARE = 0.25
+
+
+def dev_questions(key: str, traces: Iterable[Trace], settled: Mapping[str, bool]) -> set[str]:
+    """The question groups that are dev. `settled` says so of questions assigned before.
+
+    A quarter is taken of each combination of subsets, so that a small subset gets its share
+    and a question that two subsets have is on the same side in both.
+    """
+    sources: dict[str, set[str | None]] = defaultdict(set)
+    for trace in traces:
+        sources[trace.question_group()].add(trace.source)
+    dev = {group for group in sources if settled.get(group)}
+    strata: dict[frozenset[str | None], list[str]] = defaultdict(list)
+    for group in sources.keys() - settled.keys():
+        strata[frozenset(sources[group])].append(group)
+    for groups in strata.values():
+        groups.sort(key=lambda group: keyed_digest(key, group))
+        dev.update(groups[: round(len(groups) * DEV_SHARE)])
+    return dev

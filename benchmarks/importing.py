@@ -1,0 +1,114 @@
+"""Making an instance's splits: Who&When, the causal suite, and a maintainer's own traces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.text import slugify
+
+from benchmarks.assignment import dev_questions
+from benchmarks.causal.suite import generate
+from benchmarks.errors import InputError
+from benchmarks.models import Item, Split
+from benchmarks.traces import Trace
+from benchmarks.versions import add_version
+
+WHO_AND_WHEN = "Who&When"
+CAUSAL = "Causal suite"
+CAUSAL_SLUG = "causal"
+CAUSAL_DEV_SEED = "dev"
+CAUSAL_HIDDEN_ITEMS = 500
+MAX_TITLE_LENGTH = 60
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a hidden split and its dev twin have in common."""
+
+    slug: str
+    title: str
+    benchmark: str
+    description: str
+    dev_readers: str = Split.Readers.SIGNED_IN
+    labels_are_public: bool = False
+
+
+@transaction.atomic
+def import_who_and_when(traces: Sequence[Trace]) -> list[Split]:
+    """A hidden split for each subset. Dev traces quote GAIA, so they are not for crawlers."""
+    dev = _dev_questions(traces)
+    splits = []
+    for subset in sorted({trace.source or "" for trace in traces}):
+        origin = Origin(
+            slug=f"who-and-when-{slugify(subset)}",
+            title=f"{WHO_AND_WHEN} {subset}",
+            benchmark=WHO_AND_WHEN,
+            description="Failure logs of real agent teams, collected and labelled by the "
+            "authors and annotators of Who&When (Zhang et al., ICML 2025).",
+            labels_are_public=True,
+        )
+        splits.append(_divide(origin, [t for t in traces if t.source == subset], dev))
+    return splits
+
+
+def import_causal(hidden_items: int = CAUSAL_HIDDEN_ITEMS) -> Split:
+    origin = Origin(
+        slug=CAUSAL_SLUG,
+        title=CAUSAL,
+        benchmark=CAUSAL,
+        description="Generated runs of scripted agent teams. Each label is proven by replay: "
+        "correcting that step, and no earlier one, turns the failure into success.",
+        dev_readers=Split.Readers.PUBLIC,
+    )
+    hidden = list(generate(settings.CAUSAL_SEED, hidden_items, split="hidden"))
+    dev = list(generate(CAUSAL_DEV_SEED, max(1, hidden_items // 5), split="dev"))
+    return _store(origin, hidden, dev)
+
+
+@transaction.atomic
+def import_own(
+    title: str, traces: Sequence[Trace], *, description: str = "", with_dev: bool = False
+) -> Split:
+    """A further hidden split, or a new version of the one with this title."""
+    slug = slugify(title)
+    if not slug or len(title) > MAX_TITLE_LENGTH or len(slug) > MAX_TITLE_LENGTH:
+        raise InputError(
+            f"A split's name needs a Latin letter or digit, and at most {MAX_TITLE_LENGTH} "
+            "characters."
+        )
+    if slug.startswith(("who-and-when", CAUSAL_SLUG)) or slug.endswith("-dev"):
+        raise InputError(f"The name {title!r} is reserved for built-in and dev splits.")
+    origin = Origin(slug, title, benchmark=slug, description=description)
+    if with_dev or Split.objects.filter(slug=slug, dev_twin__isnull=False).exists():
+        return _divide(origin, traces, _dev_questions(traces))
+    return _store(origin, traces, None)
+
+
+def _dev_questions(traces: Sequence[Trace]) -> set[str]:
+    # A question never changes sides; one that was ever dev can no longer count as hidden.
+    sides = Item.objects.order_by("-version__split__is_hidden")
+    rows = sides.values_list("group", "version__split__is_hidden").distinct()
+    return dev_questions(settings.SPLIT_KEY, traces, {group: not hid for group, hid in rows})
+
+
+def _divide(origin: Origin, traces: Sequence[Trace], dev: set[str]) -> Split:
+    hidden = [trace for trace in traces if trace.question_group() not in dev]
+    return _store(origin, hidden, [trace for trace in traces if trace.question_group() in dev])
+
+
+@transaction.atomic
+def _store(origin: Origin, hidden: Sequence[Trace], dev: Sequence[Trace] | None) -> Split:
+    shared = {"benchmark": origin.benchmark, "labels_are_public": origin.labels_are_public}
+    if origin.description:
+        shared["description"] = origin.description
+    twin = None
+    if dev is not None:
+        own = {"title": f"{origin.title} (dev)", "is_hidden": False, "readers": origin.dev_readers}
+        twin, _ = Split.objects.update_or_create(slug=f"{origin.slug}-dev", defaults=shared | own)
+        add_version(twin, dev)
+    own = {"title": origin.title, "is_hidden": True, "readers": Split.Readers.MAINTAINERS}
+    defaults = {**shared, **own, "dev_twin": twin}
+    split, _ = Split.objects.update_or_create(slug=origin.slug, defaults=defaults)
+    add_version(split, hidden)
+    return split

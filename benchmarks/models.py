@@ -1,0 +1,128 @@
+"""Splits, their immutable versions, and the traces in them."""
+
+import json
+
+from django.conf import settings
+from django.contrib.auth.models import AbstractUser, AnonymousUser
+from django.db import models
+
+from benchmarks.facts import Fact
+from benchmarks.hashing import keyed_digest
+from benchmarks.traces import Trace
+from benchmarks.tracks import ATTRIBUTION, TRACKS, Metric
+
+# Below this size, curves and breakdowns of a hidden split give its labels away.
+SMALL_SECRET_ITEMS = 500
+
+
+class Split(models.Model):
+    class Readers(models.TextChoices):
+        PUBLIC = "public"
+        SIGNED_IN = "signed-in"
+        MAINTAINERS = "maintainers"
+
+    slug = models.SlugField(max_length=80, unique=True)
+    title = models.CharField(max_length=120)
+    benchmark = models.CharField(max_length=120, help_text="Shared by a benchmark's subsets.")
+    description = models.TextField(blank=True)
+    track = models.CharField(max_length=20, default=ATTRIBUTION.name)
+    is_hidden = models.BooleanField()
+    readers = models.CharField(max_length=20, choices=Readers)
+    dev_twin = models.OneToOneField(
+        "self", models.PROTECT, null=True, blank=True, related_name="hidden_twin"
+    )
+    labels_are_public = models.BooleanField(default=False, help_text="Published elsewhere.")
+    current = models.ForeignKey("SplitVersion", models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(is_hidden=True, readers="maintainers")
+                | models.Q(is_hidden=False, readers__in=["public", "signed-in"]),
+                name="only_maintainers_read_hidden_splits",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def version(self) -> "SplitVersion":
+        """The newest version. A split is made together with its first."""
+        assert self.current is not None
+        return self.current
+
+    def is_readable_by(self, user: AbstractUser | AnonymousUser) -> bool:
+        if self.readers == self.Readers.SIGNED_IN:
+            return user.is_authenticated
+        return self.readers == self.Readers.PUBLIC or user.is_staff
+
+
+class SplitVersion(Fact):
+    split = models.ForeignKey(Split, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+    item_count = models.PositiveIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("split", "number", name="one_version_a_number")]
+
+    def __str__(self) -> str:
+        return f"{self.split.slug} v{self.number}"
+
+    @property
+    def public_digest(self) -> str:
+        """Keyed for hidden data, or anyone could test a guess at which items are in it."""
+        if self.split.is_hidden:
+            return keyed_digest(settings.SPLIT_KEY, ["version", self.digest])
+        return self.digest
+
+    @property
+    def shown_metrics(self) -> list[Metric]:
+        small_secret = self.split.is_hidden and self.item_count < SMALL_SECRET_ITEMS
+        return [m for m in TRACKS[self.split.track].metrics if m.headline or not small_secret]
+
+
+class Content(Fact):
+    """JSON stored under its digest."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    body = models.TextField()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class TraceInput(Content):
+    """`Trace.input()`: what a method is sent. Predictions are keyed by it."""
+
+
+class TraceTruth(Content):
+    """`Trace.truth()`, hashed apart so that a corrected label needs no new run."""
+
+
+class Item(Fact):
+    version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="items")
+    position = models.PositiveIntegerField()
+    name = models.CharField(max_length=200)
+    group = models.CharField(max_length=64, help_text="Shared by the traces of one question.")
+    input = models.ForeignKey(TraceInput, models.PROTECT, related_name="items")
+    truth = models.ForeignKey(TraceTruth, models.PROTECT, related_name="items")
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint("version", "position", name="one_item_a_position"),
+            models.UniqueConstraint("version", "name", name="one_item_a_name"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def trace(self) -> Trace:
+        return Trace.join(self.name, json.loads(self.input.body), json.loads(self.truth.body))

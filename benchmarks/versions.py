@@ -1,0 +1,79 @@
+"""Storing traces as a split version, and reading them back."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from django.db import transaction
+
+from benchmarks.errors import InputError
+from benchmarks.facts import json_text
+from benchmarks.hashing import JsonObject, digest
+from benchmarks.models import Item, Split, SplitVersion, TraceInput, TraceTruth
+from benchmarks.traces import Trace
+
+MAX_ID_LENGTH = 200
+
+
+@transaction.atomic
+def add_version(split: Split, traces: Sequence[Trace]) -> SplitVersion:
+    """Make `traces` the split's current version, unless they already are."""
+    _check(split, traces)
+    inputs, truths, items = [], [], []
+    for position, trace in enumerate(traces):
+        trace_input, truth = trace.input(), trace.truth()
+        inputs.append(TraceInput(digest=digest(trace_input), body=json_text(trace_input)))
+        truths.append(TraceTruth(digest=digest(truth), body=json_text(truth)))
+        item = Item(position=position, name=trace.id, group=trace.question_group())
+        item.input_id, item.truth_id = inputs[-1].digest, truths[-1].digest
+        items.append(item)
+    content = digest(sorted((item.name, item.input_id, item.truth_id) for item in items))
+
+    latest = Split.objects.select_for_update().get(pk=split.pk).current
+    if latest and latest.digest == content:
+        return latest
+    TraceInput.objects.bulk_create(inputs, batch_size=200, ignore_conflicts=True)
+    TraceTruth.objects.bulk_create(truths, batch_size=200, ignore_conflicts=True)
+    split.current = version = SplitVersion.objects.create(
+        split=split,
+        number=latest.number + 1 if latest else 1,
+        digest=content,
+        item_count=len(items),
+    )
+    for item in items:
+        item.version = version
+    Item.objects.bulk_create(items, batch_size=500)
+    split.save(update_fields=["current"])
+    return version
+
+
+def _check(split: Split, traces: Sequence[Trace]) -> None:
+    if not traces:
+        raise InputError(f"There are too few traces: {split.title} would have none.")
+    if unlabelled := [trace.id for trace in traces if trace.label is None]:
+        raise InputError(
+            f"{len(unlabelled)} of the traces have no label, such as {unlabelled[0]!r}. "
+            "A split needs a label on each: add them, or take those traces out."
+        )
+    for trace in traces:
+        if len(trace.id) > MAX_ID_LENGTH or not trace.id.isprintable():
+            raise InputError(
+                f"The trace id {trace.id[:60]!r} must be printable text "
+                f"of at most {MAX_ID_LENGTH} characters."
+            )
+
+
+def traces_of(version: SplitVersion) -> Iterator[Trace]:
+    for item in version.items.select_related("input", "truth").iterator(chunk_size=50):
+        yield item.trace()
+
+
+def truths_of(version: SplitVersion) -> list[JsonObject]:
+    return [json.loads(body) for body in version.items.values_list("truth__body", flat=True)]
+
+
+def inputs_of(version: SplitVersion) -> list[JsonObject]:
+    return [json.loads(body) for body in version.items.values_list("input__body", flat=True)]
+
+
+def groups_of(version: SplitVersion) -> list[str]:
+    return list(version.items.values_list("group", flat=True))

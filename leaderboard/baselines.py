@@ -1,0 +1,49 @@
+"""The rows pinned on every board: what a method must beat to have found anything."""
+
+from benchmarks.baselines import constant_guess, random_guess
+from benchmarks.hashing import JsonObject
+from benchmarks.models import Split
+from benchmarks.results import Figure, Result, mark
+from benchmarks.versions import inputs_of, truths_of
+from leaderboard.documents import Baseline
+from leaderboard.scopes import Scopes
+
+
+def baseline_rows(scopes: Scopes) -> list[Baseline]:
+    truths = {version.pk: truths_of(version) for version in scopes.all_versions}
+    return [_constant(scopes, truths), _random(scopes, truths)]
+
+
+def _constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
+    # Chosen on dev items alone: the commonest hidden label would give itself away.
+    def guess_for(split: Split) -> JsonObject:
+        twin = split.dev_twin if split.is_hidden else split
+        sources = [twin] if twin else Split.objects.filter(is_hidden=False, track=split.track)
+        return constant_guess([truth for each in sources for truth in truths_of(each.version)])
+
+    guesses = {version.pk: guess_for(version.split) for version in scopes.all_versions}
+    marks = {
+        pk: mark(scopes.track, ((truth, guess) for truth in truths[pk]))
+        for pk, guess in guesses.items()
+    }
+    guess = guesses[scopes.versions["hidden"][0].pk]
+    where = "the dev split" if "dev" in scopes.versions else "the other splits' dev items"
+    return Baseline(
+        name="Constant guess",
+        description=f"Always {guess['agent']} and step {guess['step']}: the commonest on {where}",
+        results=scopes.results(marks),
+    )
+
+
+def _random(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
+    items = {v.pk: list(zip(inputs_of(v), truths[v.pk], strict=True)) for v in scopes.all_versions}
+    results = {}
+    for scope, versions in scopes.versions.items():
+        pooled = [item for version in versions for item in items[version.pk]]
+        shares = random_guess(pooled)
+        # Rounded, since an exact sum of fractions can be solved for the traces' lengths.
+        figures = {m.key: Figure(value=round(shares[m.key], 3)) for m in scopes.metrics(scope)}
+        results[scope] = Result(items=len(pooled), metrics=figures)
+    return Baseline(
+        name="Random guess", description="The expected score of a uniform guess", results=results
+    )

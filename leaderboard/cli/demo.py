@@ -1,0 +1,54 @@
+"""`blameboard demo`: a filled instance from nothing."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from leaderboard.cli.instance import DataOption
+from leaderboard.cli.output import JsonFlag, err, out, print_json
+from leaderboard.cli.startup import open_instance
+
+HOST = "127.0.0.1"
+
+
+def demo(
+    data: DataOption = None,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    serve: Annotated[bool, typer.Option(help="Keep serving once the board is filled.")] = True,
+    as_json: JsonFlag = False,
+) -> None:
+    """Set up an instance, run the bundled methods on it, and serve the board.
+
+    It lives in BLAMEBOARD_HOME, or else in .blameboard here. Safe to repeat.
+    """
+    from leaderboard.cli.services import Services, use_port
+
+    if not os.environ.get("BLAMEBOARD_HOME"):
+        os.environ["BLAMEBOARD_HOME"] = ".blameboard"
+    port = use_port(HOST, port if serve else 0)
+    open_instance(create=True)
+    from django.conf import settings
+
+    from leaderboard.cli import demo_entries
+    from leaderboard.instance import fill
+
+    fill(data, err.print)
+    user, password = demo_entries.demo_account()
+    with Services(web=(HOST, port), slots=2) as services:
+        sandboxed = demo_entries.submit_bundled_methods(user, f"http://{HOST}:{port}")
+        services.watch(until=demo_entries.Progress(user).has_ended)
+        demo_entries.conclude(user)
+        login = {"username": user.username, "password": password}
+        if as_json:
+            url = settings.SITE_URL if serve else None
+            print_json({"url": url, "home": str(settings.HOME), "sandboxed": sandboxed, **login})
+        else:
+            demo_entries.print_boards()
+            if serve:
+                out.print(f"\nThe board is at {settings.SITE_URL}/  (Ctrl-C stops it)")
+            else:
+                out.print(f"\nTo see it: BLAMEBOARD_HOME={settings.HOME} blameboard serve")
+            out.print(f"Maintainer: {user.username}  Password: {password or 'as you changed it'}")
+        if serve:
+            services.watch()

@@ -1,0 +1,143 @@
+"""The demo's account and its submissions. Imported once Django is running."""
+
+import secrets
+from contextlib import closing
+
+from django.conf import settings
+from django.db.models import QuerySet
+from knox.models import AuthToken
+
+from benchmarks.errors import InputError
+from benchmarks.models import Split
+from benchmarks.tracks import Setting
+from leaderboard.cli.client import Client
+from leaderboard.cli.output import err, out
+from leaderboard.cli.scorecards import plain_table
+from leaderboard.cli.sources import archive_of
+from leaderboard.documents import BoardDocument, Entry
+from leaderboard.instance import add_maintainer
+from leaderboard.pipeline import refresh_boards
+from leaderboard.reading import published_boards
+from leaderboard.site.home import write_private
+from methods.catalog import BUNDLED
+from sandbox.building import ensure_base_image
+from sandbox.engine import connect
+from sandbox.outcomes import PlatformFault
+from submissions import submitting
+from submissions.models import Run, Submission, Team, User
+from submissions.orders import make_order
+
+USERNAME = "demo"
+TEAM = "Bundled methods"
+QUOTA = 1000
+
+
+def demo_account() -> tuple[User, str | None]:
+    """The maintainer, and their password unless they have changed it."""
+    file = settings.HOME / "demo-password"
+    if not file.exists():
+        write_private(file, secrets.token_urlsafe(12))
+    password = file.read_text()
+    user = User.objects.filter(username=USERNAME).first() or add_maintainer(USERNAME, "", password)
+    if not user.is_staff:
+        raise InputError(f"{USERNAME!r} is someone's account here. Use another BLAMEBOARD_HOME.")
+    if user.team is None:
+        user.team, _ = Team.objects.get_or_create(name=TEAM, defaults={"hidden_run_quota": QUOTA})
+        user.save()
+    return user, password if user.check_password(password) else None
+
+
+def submit_bundled_methods(user: User, url: str) -> bool:
+    """Submit those that are not entered yet. Returns whether containers are used."""
+    assert user.team is not None
+    sandboxed = _has_containers()
+    for bundled in BUNDLED.values():
+        if _is_entered(user, bundled.title, sandboxed):
+            continue
+        method = {
+            "name": bundled.title,
+            "description": bundled.description,
+            "training_data": bundled.training_data,
+        }
+        if not sandboxed:
+            order = make_order(method, is_public=True)
+            submitting.submit_bundled(user, user.team, bundled.name, order)
+            continue
+        record, token = AuthToken.objects.create(user)
+        try:
+            client = Client(url, token)
+            with archive_of(bundled.name) as archive:
+                upload = client.upload(archive, lambda *_: None)
+            request = {"method": method, "is_public": True, "upload": upload}
+            client.call("POST", "submissions/", json=request)
+        finally:
+            record.delete()
+    return sandboxed
+
+
+def _has_containers() -> bool:
+    try:
+        with closing(connect()) as client:
+            ensure_base_image(client)
+    except (PlatformFault, InputError) as error:
+        err.print(f"{error}\nUntil then the bundled methods run as processes: not sandboxed.")
+        return False
+    return True
+
+
+def _bundled_submissions(user: User) -> QuerySet[Submission]:
+    titles = [bundled.title for bundled in BUNDLED.values()]
+    return Submission.objects.filter(method__team=user.team_id, method__name__in=titles)
+
+
+def _is_entered(user: User, title: str, sandboxed: bool) -> bool:
+    live = _bundled_submissions(user).filter(method__name=title, failure="", is_cancelled=False)
+    if (newest := live.first()) is None or (sandboxed and newest.image is None):
+        return False
+    if not sandboxed and newest.image and newest.runs.filter(state__in=Run.ACTIVE).exists():
+        submitting.cancel(newest)  # It would wait for an engine for ever.
+        return False
+    return not Split.objects.exclude(current__in=newest.runs.values("version")).exists()
+
+
+class Progress:
+    def __init__(self, user: User) -> None:
+        self._runs = Run.objects.filter(submission__in=_bundled_submissions(user))
+        self._told: int | None = None
+
+    def has_ended(self) -> bool:
+        active = self._runs.filter(state__in=Run.ACTIVE)
+        if stuck := active.filter(faults__gte=3).first():
+            raise InputError(f"The bundled methods cannot run here. {stuck.fault}")
+        left = active.count()
+        if left and (self._told is None or left <= self._told - 10):
+            err.print(f"Running the bundled methods: {left} runs to go")
+            self._told = left
+        return not left
+
+
+def conclude(user: User) -> None:
+    """Leave each method's newest submission on the board."""
+    seen = set()
+    for submission in _bundled_submissions(user).filter(is_public=True, is_cancelled=False):
+        if submission.method_id in seen:
+            submitting.set_public(submission, False)
+        elif submission.failure:
+            raise InputError(f"{submission.method}: {submission.failure}")
+        seen.add(submission.method_id)
+    refresh_boards()
+
+
+def print_boards() -> None:
+    for board in published_boards().filter(setting=Setting.WITHOUT_ANSWER):
+        assert board.current is not None
+        document = BoardDocument.model_validate_json(board.current.body)
+        table = plain_table(f"{board.split} ({document.split.items} hidden)", "Step", "Agent")
+        for row in [*document.entries, *document.baselines]:
+            if result := row.results.get("hidden"):
+                name = row.method.name if isinstance(row, Entry) else row.name
+                mark = " (not sandboxed)" if isinstance(row, Entry) and not row.sandboxed else ""
+                shares = (f"{result.metrics[key].value:.1%}" for key in ("step", "agent"))
+                table.add_row(name + mark, *shares)
+        out.print()
+        out.print(table)

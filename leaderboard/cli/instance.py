@@ -1,0 +1,112 @@
+"""The commands of an instance's maintainer."""
+
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks.errors import InputError
+from leaderboard.cli.output import JsonFlag, err, out, print_json
+from leaderboard.cli.startup import open_instance
+
+DataOption = Annotated[Path | None, typer.Option(help="The Who&When folder, if you have it.")]
+SlotsOption = Annotated[int, typer.Option(min=1, help="Runs at a time on this host.")]
+
+
+def setup(
+    data: DataOption = None,
+    download: Annotated[bool, typer.Option(help="Fetch Who&When if no folder has it.")] = True,
+    username: Annotated[str, typer.Option(help="The first maintainer's.")] = "maintainer",
+    email: Annotated[str, typer.Option(help="The first maintainer's.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Make an instance in BLAMEBOARD_HOME, or upgrade it. Safe to repeat.
+
+    The first maintainer's password is BLAMEBOARD_PASSWORD, or asked for, or generated.
+    """
+    open_instance(create=True)
+    from django.conf import settings
+
+    from leaderboard.instance import add_maintainer, fill
+    from submissions.models import User
+
+    fill(data, err.print, download=download)
+    made = {"home": str(settings.HOME)}
+    if not User.objects.filter(is_staff=True).exists():
+        password = os.environ.get("BLAMEBOARD_PASSWORD")
+        if not password and sys.stdin.isatty() and not as_json:
+            prompt = f"Password for {username}"
+            password = typer.prompt(prompt, hide_input=True, confirmation_prompt=True)
+        if not password:
+            password = made["password"] = secrets.token_urlsafe(12)
+        made["username"] = add_maintainer(username, email, password).username
+    if as_json:
+        return print_json(made)
+    if "username" in made:
+        out.print(f"Maintainer: {username}  Password: {made.get('password', 'as you chose')}")
+    return out.print(f"The instance is in {settings.HOME}. Start it with `blameboard serve`.")
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    slots: SlotsOption = 2,
+    worker: Annotated[bool, typer.Option(help="Run methods on this host too.")] = True,
+) -> None:
+    """Run the web server, the scheduler and a worker."""
+    from leaderboard.cli.services import Services, use_port
+
+    use_port(host, port)
+    open_instance()
+    from django.conf import settings
+
+    with Services(web=(host, port), slots=slots if worker else 0) as services:
+        out.print(f"Blameboard is at {settings.SITE_URL}/  (Ctrl-C stops it)")
+        services.watch()
+
+
+def worker(slots: SlotsOption = 2) -> None:
+    """Run methods for an instance whose `serve` runs elsewhere."""
+    from leaderboard.cli.services import Services
+
+    open_instance()
+    with Services(web=None, slots=slots) as services:
+        out.print("The worker is running.  (Ctrl-C stops it)")
+        services.watch()
+
+
+def import_split(
+    traces: Annotated[Path, typer.Argument(help="Labelled traces, as JSON Lines.")],
+    name: Annotated[str, typer.Option(help="An existing name makes a new version.")],
+    description: Annotated[str, typer.Option(help="Their origin, and who labelled them.")] = "",
+    with_dev: Annotated[bool, typer.Option(help="Make a quarter of them a dev split.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Add your own traces as a hidden split."""
+    open_instance()
+    from benchmarks.formats.loading import load_traces
+    from benchmarks.importing import import_own
+    from leaderboard.pipeline import refresh_boards
+    from submissions.descriptions import describe_split
+
+    split = import_own(name, load_traces(traces), description=description, with_dev=with_dev)
+    refresh_boards()
+    if as_json:
+        print_json(describe_split(split.version).model_dump())
+    else:
+        out.print(f"{split.slug}: {split.version.item_count} items, version {split.version.number}")
+
+
+def reset_link(username: str, as_json: JsonFlag = False) -> None:
+    """Print a link at which someone can choose a new password."""
+    open_instance()
+    from submissions.accounts import membership
+    from submissions.models import User
+
+    if (user := User.objects.filter(username__iexact=username).first()) is None:
+        raise InputError(f"There is no account named {username!r}.")
+    link = membership.reset_link(user)
+    print_json({"link": link}) if as_json else out.print(link)

@@ -1,0 +1,134 @@
+"""Running an instance's processes together: when one ends, all do."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self
+
+from benchmarks.errors import InputError
+from leaderboard.site.home import home_folder
+
+logger = logging.getLogger(__name__)
+
+UPKEEP_SECONDS = 5
+STOP_SECONDS = 20
+
+
+def use_port(host: str, port: int) -> int:
+    """Check that the port is free (0: any), and let links name it unless a URL is set."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            port = probe.getsockname()[1]
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        raise InputError(f"Cannot listen on {host}:{port} ({cause}). Try another --port.") from None
+    name = "127.0.0.1" if host in ("0.0.0.0", "::") else host
+    os.environ["BLAMEBOARD_DEFAULT_URL"] = f"http://{_authority(name, port)}"
+    return port
+
+
+def _authority(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+class Services:
+    """With `web`, the web server and the scheduler; with `slots`, a worker that runs methods."""
+
+    def __init__(self, *, web: tuple[str, int] | None, slots: int) -> None:
+        self._web, self._slots = web, slots
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        self._stopping = threading.Event()
+
+    def __enter__(self) -> Self:
+        from leaderboard.site.celery import CONTROL_QUEUE, SANDBOX_QUEUE, prepare_broker
+
+        prepare_broker()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: sys.exit(0))
+        try:
+            if self._slots:
+                self._start_worker("worker", SANDBOX_QUEUE, self._slots)
+                threading.Thread(target=self._keep_up, daemon=True).start()
+            if self._web:
+                schedule = home_folder() / "schedule"
+                self._start_worker("scheduler", CONTROL_QUEUE, 1, "--beat", f"-s{schedule}")
+                self._start_web(*self._web)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)
+        for child in self._children.values():
+            # At SIGTERM a worker would finish its run, which may take hours. It can be resumed.
+            child.send_signal(signal.SIGQUIT)
+        for child in self._children.values():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(STOP_SECONDS)
+            child.kill()
+
+    def watch(self, until: Callable[[], bool] = lambda: False) -> None:
+        while not until():
+            for name, child in self._children.items():
+                if child.poll() is not None:
+                    sys.exit(f"The {name} stopped (exit {child.returncode}), so the rest stop too.")
+            time.sleep(0.2)
+
+    def _start(self, name: str, *arguments: str) -> None:
+        # -P: a `methods` or `sandbox` folder in the working directory must not shadow ours.
+        self._children[name] = subprocess.Popen(
+            [sys.executable, "-P", "-m", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+            cwd=home_folder(),
+            env={**os.environ, "C_FORCE_ROOT": "1"},
+        )
+
+    def _start_worker(self, name: str, queue: str, slots: int, *options: str) -> None:
+        self._start(
+            name,
+            *("celery", "--quiet", "--app=leaderboard.site.celery", "worker"),
+            *(f"--queues={queue}", f"--concurrency={slots}", f"--hostname={queue}@%h"),
+            *("--without-gossip", "--without-mingle", "--without-heartbeat", *options),
+        )
+
+    def _start_web(self, host: str, port: int) -> None:
+        self._start(
+            "web server",
+            *("gunicorn", "leaderboard.site.wsgi", f"--bind={_authority(host, port)}"),
+            # Threads, so that a slow upload neither blocks readers nor is timed out.
+            *("--worker-class=gthread", "--workers=2", "--threads=8"),
+            *("--preload", "--log-level=warning"),
+        )
+
+        def listens() -> bool:
+            with suppress(OSError), socket.create_connection((host, port), timeout=1):
+                return True
+            return False
+
+        self.watch(until=listens)
+
+    def _keep_up(self) -> None:
+        from django.db import connection
+
+        from submissions.runs.upkeep import keep_up
+
+        while True:
+            try:
+                keep_up()
+            except Exception:
+                logger.exception("The worker's upkeep failed, and will be tried again.")
+            connection.close()
+            if self._stopping.wait(UPKEEP_SECONDS):
+                return

@@ -1,0 +1,46 @@
+"""The format of a publication, which is also the board's JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from benchmarks.results import Result
+from submissions.descriptions import MethodDescription, Resources, SplitDescription
+
+# hidden: ranks. dev: its twin. subset: both together. benchmark: every subset's items.
+Scope = Literal["hidden", "dev", "subset", "benchmark"]
+
+
+class Row(BaseModel):
+    results: dict[Scope, Result]
+
+
+class Baseline(Row):
+    name: str
+    description: str
+
+
+class Entry(Row):
+    submission: int
+    rank: int | None = Field(None, description="Shared by equal scores; null with no score.")
+    note: str = ""
+    method: MethodDescription
+    team: str
+    submitted_on: str
+    image: str | None
+    sandboxed: bool
+    image_shared_with_another_team: bool
+    resources: Resources
+    seed: int
+    errors_up_to: dict[str, int] = Field(description="Failed items by kind, rounded up.")
+
+
+class BoardDocument(BaseModel):
+    format: Literal[1] = 1
+    track: str
+    split: SplitDescription
+    setting: str
+    metrics: dict[str, str] = Field(description="Key → title. The first one ranks.")
+    scopes: dict[Scope, int] = Field(description="The sets of items scored, and their sizes.")
+    baselines: list[Baseline]
+    entries: list[Entry]

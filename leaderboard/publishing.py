@@ -1,0 +1,110 @@
+"""The one function that publishes. No hidden score reaches a team or the public but by it."""
+
+from collections import defaultdict
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from benchmarks.hashing import digest
+from benchmarks.results import Marks, Result
+from leaderboard.baselines import baseline_rows
+from leaderboard.documents import BoardDocument, Entry, Scope
+from leaderboard.models import Board, Publication
+from leaderboard.ranking import ranked
+from leaderboard.scopes import Scopes
+from sandbox.limits import Limits
+from submissions.descriptions import METHOD_FIELDS, MethodDescription, describe_split, resources_of
+from submissions.models import Run, Score
+from submissions.runs.disclosure import rounded_errors
+from submissions.sharing import shared_images
+
+
+@transaction.atomic
+def publish(board_id: int) -> None:
+    """Release the scores that pass the gates, and switch the board to them in one step."""
+    board = Board.objects.select_for_update().get(pk=board_id)
+    scopes = Scopes(board.split)
+    # Taken first: whatever changes from here on makes the next round publish again.
+    sources = sources_of(board, scopes)
+
+    scores: dict[int, dict[int, Score]] = defaultdict(dict)
+    for score in _scores(board, scopes).select_related("run").defer("run__plan"):
+        scores[score.run.submission_id][score.version_id] = score
+    entries, shared = [], shared_images()
+    runs = _admitted_runs(board).filter(version__split=board.split).defer("plan")
+    related = ("method__team", "image", "resource_class")
+    for run in runs.select_related(*(f"submission__{name}" for name in related)):
+        own = scores[run.submission_id]
+        marks: dict[int, Marks] = {pk: score.marks for pk, score in own.items() if score.marks}
+        results = scopes.results(marks)
+        if "hidden" in results:
+            _release(own[board.split.version.pk], results["hidden"])
+        if run.submission.is_public:
+            entries.append(_entry(run, results, run.submission.image_id in shared))
+
+    body = BoardDocument(
+        track=board.split.track,
+        split=describe_split(board.split.version),
+        setting=board.setting,
+        metrics={metric.key: metric.title for metric in scopes.track.metrics},
+        scopes=scopes.sizes(),
+        baselines=baseline_rows(scopes),
+        entries=ranked(entries, scopes.track.metrics[0].key),
+    ).model_dump_json()
+    if board.current is None or board.current.body != body:
+        board.current = Publication.objects.create(
+            board=board, version=board.split.version, body=body
+        )
+    board.sources = sources
+    board.save()
+
+
+def _admitted_runs(board: Board) -> QuerySet[Run]:
+    """The gates: a run counts once it has finished, and its whole submission has ended.
+
+    Were its score to appear sooner, the moment would tell how long each hidden run took.
+    """
+    under_way = Run.objects.filter(submission=OuterRef("submission"), state__in=Run.ACTIVE)
+    finished = Run.objects.filter(setting=board.setting, state=Run.State.FINISHED)
+    return finished.filter(~Exists(under_way))
+
+
+def _scores(board: Board, scopes: Scopes) -> QuerySet[Score]:
+    return Score.objects.filter(run__in=_admitted_runs(board), version__in=scopes.all_versions)
+
+
+def sources_of(board: Board, scopes: Scopes) -> str:
+    """A digest of all that `publish` reads, cheap enough to take every few seconds."""
+    method = [f"method__{name}" for name in (*METHOD_FIELDS, "team__name")]
+    fields = [f"run__submission__{name}" for name in ("is_public", "resource_class__name", *method)]
+    return digest(
+        [
+            describe_split(board.split.version).model_dump(),
+            [version.pk for version in scopes.all_versions],
+            list(_scores(board, scopes).order_by("pk").values_list("pk", *fields)),
+            sorted(shared_images()),
+        ]
+    )
+
+
+def _release(score: Score, result: Result) -> None:
+    if score.result != (released := result.model_dump()):
+        Score.objects.filter(pk=score.pk).update(result=released)
+
+
+def _entry(run: Run, results: dict[Scope, Result], is_shared: bool) -> Entry:
+    submission = run.submission
+    return Entry(
+        submission=submission.pk,
+        note="" if "hidden" in results else "Needs a run: the split has new items.",
+        method=MethodDescription.model_validate(submission.method),
+        team=submission.method.team.name,
+        submitted_on=submission.created_at.date().isoformat(),
+        image=submission.image.digest if submission.image else None,
+        sandboxed=submission.image is not None,
+        image_shared_with_another_team=is_shared,
+        resources=resources_of(submission.resource_class.name, Limits(**submission.limits)),
+        seed=run.seed,
+        errors_up_to=rounded_errors(run.errors),
+        results=results,
+    )

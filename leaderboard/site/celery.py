@@ -1,0 +1,57 @@
+"""The Celery app. Messages only wake workers: the database says what there is to do."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+from celery import Celery
+from django.conf import settings
+from kombu.transport.sqlalchemy import Transport
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard.site.settings")
+
+CONTROL_QUEUE, SANDBOX_QUEUE = "control", "sandbox"
+ADVANCE_SECONDS = 10
+
+# As a transport option this would be passed on to SQLAlchemy, which refuses it.
+Transport.polling_interval = 0.1
+
+app = Celery("blameboard")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.update(
+    task_default_queue=CONTROL_QUEUE,
+    task_routes={"submissions.tasks.work": {"queue": SANDBOX_QUEUE}},
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    beat_schedule={
+        "advance": {"task": "leaderboard.tasks.advance", "schedule": ADVANCE_SECONDS},
+        "tidy": {"task": "leaderboard.tasks.tidy", "schedule": 600},
+    },
+)
+app.autodiscover_tasks()
+app.set_default()
+
+
+def prepare_broker() -> None:
+    """Create the embedded broker's tables and queues, which workers would race to create."""
+    if not _is_embedded():
+        return
+    with closing(sqlite3.connect(settings.BROKER_FILE, timeout=20)) as database:
+        database.execute("PRAGMA journal_mode=WAL")
+    with app.connection_for_write() as connection:
+        for queue in (CONTROL_QUEUE, SANDBOX_QUEUE):
+            connection.default_channel.queue_declare(queue)
+
+
+def prune_broker() -> None:
+    """The embedded broker never deletes a delivered message by itself."""
+    if _is_embedded():
+        with closing(sqlite3.connect(settings.BROKER_FILE, timeout=20)) as database, database:
+            database.execute("DELETE FROM kombu_message WHERE NOT visible")
+
+
+def _is_embedded() -> bool:
+    return settings.CELERY_BROKER_URL.startswith(f"sqla+sqlite:///{settings.BROKER_FILE}")

@@ -1,0 +1,25 @@
+"""Template filters that every page has."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+
+from benchmarks.tracks import Setting
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+@register.filter
+def at(mapping: object, key: str) -> Any:
+    return mapping.get(key) if isinstance(mapping, Mapping) else None
+
+
+@register.filter
+def setting_label(setting: str) -> str:
+    return Setting(setting).label

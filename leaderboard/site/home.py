@@ -1,0 +1,55 @@
+"""An instance's folder, and the secrets in it. Imports no Django, as the settings read it."""
+
+import json
+import os
+import secrets
+from pathlib import Path
+
+from benchmarks.errors import InputError
+
+SECRETS_FILE = "secrets.json"
+SETTINGS_FILE = "settings.env"
+SECRETS_FORMAT = 1
+# Name → bytes of entropy.
+SECRETS = {"secret_key": 32, "split_key": 32, "causal_seed": 16, "instance_id": 6}
+
+
+def home_folder() -> Path:
+    if named := os.environ.get("BLAMEBOARD_HOME"):
+        return Path(named).expanduser().resolve()
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "blameboard"
+
+
+def read_secrets(home: Path) -> dict[str, str]:
+    """Each secret from its environment variable, else from the file, else empty."""
+    path = home / SECRETS_FILE
+    try:
+        stored = json.loads(path.read_text()) if path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read ({error}). Restore it from a backup.") from error
+    return {
+        name: os.environ.get(f"BLAMEBOARD_{name.upper()}") or stored.get(name, "")
+        for name in SECRETS
+    }
+
+
+def create_home(home: Path) -> None:
+    """Make the folder and its secrets. Existing ones are kept: they decide what is hidden."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (home / SECRETS_FILE).exists():
+            given = read_secrets(home)
+            values = {name: given[name] or secrets.token_hex(n) for name, n in SECRETS.items()}
+            write_private(home / SECRETS_FILE, json.dumps({"format": SECRETS_FORMAT, **values}))
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {home} ({error.strerror}). Name another folder in BLAMEBOARD_HOME."
+        ) from error
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace the file in one step, readable by its owner alone."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(path)

@@ -1,0 +1,22 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+
+from leaderboard import api, pages
+
+BOARD = "boards/<slug:track>/<slug:split>/<slug:setting>/"
+
+api_v1 = [
+    path("boards/", api.BoardsView.as_view()),
+    path(BOARD, api.BoardView.as_view(), name="api-board"),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("", include("submissions.api.urls")),
+]
+
+urlpatterns = [
+    path("", pages.home, name="home"),
+    path(BOARD, pages.board, name="board"),
+    path(f"{BOARD}<int:pk>/", pages.entry, name="entry"),
+    path("api/v1/", include(api_v1)),
+    path("", include("submissions.pages.urls")),
+]

@@ -1,0 +1,1 @@
+"""Signing up, teams, invitations and password resets."""

@@ -1,0 +1,93 @@
+"""Who gets an account, and how they come to be in a team."""
+
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
+from django.core.mail import send_mail
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import urlsafe_base64_encode
+
+from benchmarks.errors import InputError
+from benchmarks.hashing import digest_text
+from submissions.models import Invitation, Team, User
+
+INVITATION_LIFE = timedelta(days=14)
+MAX_OPEN_INVITATIONS = 50
+
+
+def signup_mode(invitation: Invitation | None) -> str:
+    """A maintainer's invitation is an approval. A team's leaves the instance's rule in force."""
+    return "open" if invitation and invitation.invited_by.is_staff else str(settings.SIGNUP)
+
+
+@transaction.atomic
+def sign_up(user: User, invitation: Invitation | None) -> None:
+    mode = signup_mode(invitation)
+    if mode == "closed":
+        raise InputError("Sign-up is closed. Ask a maintainer for an invitation.")
+    user.is_active = mode == "open"
+    user.save()
+    if invitation:
+        accept(user, invitation)
+
+
+@transaction.atomic
+def found_team(user: User, team: Team) -> None:
+    team.save()
+    _join(user, team)
+
+
+@transaction.atomic
+def accept(user: User, invitation: Invitation) -> None:
+    deleted, _ = open_invitations().filter(pk=invitation.pk).delete()
+    if not deleted:
+        raise InputError("This invitation has been used, or has expired. Ask for a new one.")
+    if invitation.team:
+        _join(user, invitation.team)
+
+
+def _join(user: User, team: Team) -> None:
+    if not User.objects.filter(pk=user.pk, team=None).update(team=team):
+        raise InputError(
+            "You are in a team already, and an account has one. A maintainer can move you."
+        )
+    user.team = team
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
+
+
+def find_invitation(token: str) -> Invitation | None:
+    return open_invitations().filter(token_digest=digest_text(token)).first()
+
+
+def invite(by: User, team: Team | None, email: str = "") -> str:
+    """Return the link, which is also mailed where there is an address and a mail server."""
+    if open_invitations().filter(invited_by=by).count() >= MAX_OPEN_INVITATIONS:
+        raise InputError(f"You have {MAX_OPEN_INVITATIONS} open invitations. Withdraw some first.")
+    token = secrets.token_urlsafe(24)
+    Invitation.objects.create(
+        token_digest=digest_text(token),
+        team=team,
+        invited_by=by,
+        email=email,
+        expires_at=timezone.now() + INVITATION_LIFE,
+    )
+    link = settings.SITE_URL + reverse("invitation", args=[token])
+    if email:
+        text = f"{by.username} invites you to {team or 'Blameboard'}:\n\n{link}\n"
+        # The page shows the link in any case.
+        send_mail("An invitation to Blameboard", text, None, [email], fail_silently=True)
+    return link
+
+
+def reset_link(user: User) -> str:
+    uid = urlsafe_base64_encode(str(user.pk).encode())
+    token = default_token_generator.make_token(user)
+    return settings.SITE_URL + reverse("password_reset_confirm", args=[uid, token])

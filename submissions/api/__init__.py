@@ -1,0 +1,1 @@
+"""The REST API of accounts, uploads and submissions."""

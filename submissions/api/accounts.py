@@ -1,0 +1,77 @@
+"""Getting a token, and what its owner may do."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth import authenticate
+from drf_spectacular.utils import extend_schema
+from knox.models import AuthToken
+from pydantic import BaseModel
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from benchmarks.errors import InputError
+from benchmarks.models import Split
+from submissions import quotas
+from submissions.accounts.forms import INACTIVE
+from submissions.api.base import respond, user_of
+from submissions.descriptions import Resources, resources_of
+from submissions.models import ResourceClass
+
+
+class CredentialsSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField(max_length=150)
+    password = serializers.CharField(max_length=1000, trim_whitespace=False)
+
+
+class Token(BaseModel):
+    token: str
+
+
+class Account(BaseModel):
+    username: str
+    team: str | None
+    hidden_runs_left: dict[str, int]
+    platform: str
+    max_upload_bytes: int
+    resource_classes: list[Resources]
+
+
+class TokensView(APIView):
+    authentication_classes = ()
+    permission_classes = ()
+
+    @extend_schema(request=CredentialsSerializer, responses={201: Token})
+    def post(self, request: Request) -> Response:
+        """Trade a password for a token, to send as `Authorization: Bearer TOKEN`."""
+        credentials = CredentialsSerializer(data=request.data)
+        credentials.is_valid(raise_exception=True)
+        if (user := authenticate(request, **credentials.validated_data)) is None:
+            raise InputError("The username or the password is wrong.")
+        if not user.is_active:
+            raise InputError(INACTIVE)
+        return respond(Token(token=AuthToken.objects.create(user)[1]), 201)
+
+
+class AccountView(APIView):
+    @extend_schema(responses=Account)
+    def get(self, request: Request) -> Response:
+        """Your team, its quota, and what this instance offers."""
+        user, left = user_of(request), {}
+        if user.team:
+            used, allowance = quotas.used(user.team), quotas.allowance(user.team)
+            hidden = Split.objects.filter(is_hidden=True)
+            left = {split.slug: max(0, allowance - used[split.pk]) for split in hidden}
+        offered = ResourceClass.objects.filter(is_offered=True)
+        return respond(
+            Account(
+                username=user.username,
+                team=user.team.name if user.team else None,
+                hidden_runs_left=left,
+                platform=settings.WORKER_PLATFORM,
+                max_upload_bytes=settings.MAX_UPLOAD_BYTES,
+                resource_classes=[resources_of(each.name, each.limits) for each in offered],
+            )
+        )

@@ -1,0 +1,143 @@
+"""Submitting, following and publishing."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from benchmarks.errors import InputError
+from benchmarks.tracks import Setting
+from submissions import submitting
+from submissions.api.base import respond, team_of, user_of
+from submissions.descriptions import METHOD_FIELDS
+from submissions.models import Method, Submission
+from submissions.orders import MAX_SEED, make_order
+from submissions.reports import (
+    ItemReport,
+    SubmissionReport,
+    readable_runs,
+    report_items,
+    report_submission,
+    visible_submissions,
+)
+
+PAGE_SIZE = 25
+
+
+class MethodSerializer(serializers.ModelSerializer[Method]):
+    class Meta:
+        model = Method
+        fields = METHOD_FIELDS
+        extra_kwargs = {"training_data": {"required": False}}
+
+
+class OrderSerializer(serializers.Serializer[Any]):
+    method = MethodSerializer(help_text="Fields left out stay as they were under this name.")
+    resource_class = serializers.CharField(required=False)
+    splits = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+    settings = serializers.ListField(
+        child=serializers.ChoiceField([each.value for each in Setting]), required=False
+    )
+    seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, default=0)
+    dev_only = serializers.BooleanField(default=False, help_text="Uses no quota.")
+    is_public = serializers.BooleanField(default=False)
+
+
+class SubmitSerializer(OrderSerializer):
+    upload = serializers.UUIDField()
+
+
+class VisibilitySerializer(serializers.Serializer[Any]):
+    is_public = serializers.BooleanField()
+
+
+class PageSerializer(serializers.Serializer[Any]):
+    page = serializers.IntegerField(min_value=1, max_value=10**6, default=1)
+
+
+class SubmissionList(BaseModel):
+    count: int
+    submissions: list[SubmissionReport]
+
+
+class ItemList(BaseModel):
+    items: list[ItemReport]
+
+
+def _valid(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+    given = serializer(data=data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def _find(request: Request, id: int) -> Submission:
+    return get_object_or_404(visible_submissions(user_of(request)), pk=id)
+
+
+class SubmissionsView(APIView):
+    @extend_schema(
+        operation_id="submissions_list", parameters=[PageSerializer], responses=SubmissionList
+    )
+    def get(self, request: Request) -> Response:
+        """Your team's submissions, newest first, 25 a page."""
+        start = (_valid(PageSerializer, request.query_params)["page"] - 1) * PAGE_SIZE
+        own = visible_submissions(user_of(request)).filter(method__team=team_of(request))
+        reports = [report_submission(each) for each in own[start : start + PAGE_SIZE]]
+        return respond(SubmissionList(count=own.count(), submissions=reports))
+
+    @extend_schema(request=SubmitSerializer, responses={201: SubmissionReport})
+    def post(self, request: Request) -> Response:
+        """Submit a finished upload. Repeating the request gives the same submission."""
+        team, data = team_of(request), _valid(SubmitSerializer, request.data)
+        if (upload := team.uploads.filter(pk=data.pop("upload")).first()) is None:
+            raise InputError("Your team has no such upload. Unused ones are kept for a day.")
+        submission = submitting.submit_upload(user_of(request), upload, make_order(**data))
+        return respond(report_submission(_find(request, submission.pk)), 201)
+
+
+class PreflightView(APIView):
+    @extend_schema(request=OrderSerializer, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """Would this be accepted, quota included? Ask before a large upload."""
+        submitting.check_order(
+            team_of(request), make_order(**_valid(OrderSerializer, request.data))
+        )
+        return Response(status=204)
+
+
+class SubmissionView(APIView):
+    @extend_schema(responses=SubmissionReport)
+    def get(self, request: Request, id: int) -> Response:
+        """Progress and results. A hidden run's errors and time are rounded up."""
+        return respond(report_submission(_find(request, id)))
+
+    @extend_schema(request=VisibilitySerializer, responses=SubmissionReport)
+    def patch(self, request: Request, id: int) -> Response:
+        """Put its results on the board, or take them off."""
+        submitting.set_public(_find(request, id), **_valid(VisibilitySerializer, request.data))
+        return self.get(request, id)
+
+
+class CancelView(APIView):
+    @extend_schema(request=None, responses=SubmissionReport)
+    def post(self, request: Request, id: int) -> Response:
+        """Stop it. Hidden runs that were sent no item use no quota."""
+        submitting.cancel(_find(request, id))
+        return respond(report_submission(_find(request, id)))
+
+
+class RunItemsView(APIView):
+    @extend_schema(
+        parameters=[OpenApiParameter("failed", bool, description="Only the failed items.")],
+        responses=ItemList,
+    )
+    def get(self, request: Request, id: int) -> Response:
+        """Each item's prediction, label and log. Not for hidden runs."""
+        run = get_object_or_404(readable_runs(user_of(request)), pk=id)
+        failed_only = request.query_params.get("failed") in ("true", "1")
+        return respond(ItemList(items=list(report_items(run, failed_only=failed_only))))

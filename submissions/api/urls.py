@@ -1,0 +1,22 @@
+from django.conf import settings
+from django.urls import path
+
+from submissions.api import accounts, splits, submissions, uploads
+from submissions.body_limits import body_limit
+
+# This view reads no byte before it has authenticated the request.
+_upload = body_limit(lambda _: settings.MAX_UPLOAD_BYTES)(uploads.UploadView.as_view())
+
+urlpatterns = [
+    path("tokens/", accounts.TokensView.as_view()),
+    path("account/", accounts.AccountView.as_view()),
+    path("splits/", splits.SplitsView.as_view()),
+    path("splits/<slug:slug>/traces/", splits.TracesView.as_view(), name="api-traces"),
+    path("uploads/", uploads.UploadsView.as_view(), name="api-uploads"),
+    path("uploads/<uuid:id>/", _upload),
+    path("submissions/", submissions.SubmissionsView.as_view()),
+    path("submissions/preflight/", submissions.PreflightView.as_view()),
+    path("submissions/<int:id>/", submissions.SubmissionView.as_view()),
+    path("submissions/<int:id>/cancel/", submissions.CancelView.as_view()),
+    path("runs/<int:id>/items/", submissions.RunItemsView.as_view()),
+]

@@ -1,0 +1,44 @@
+"""Archives kept as a list of parts in Django's storage, and read back as one stream."""
+
+import io
+from collections.abc import Iterable, Sequence
+from typing import IO, Any, BinaryIO
+
+from django.core.files.storage import default_storage
+
+
+class _Parts(io.RawIOBase):
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = iter(names)
+        self._file: IO[bytes] | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            if self._file and (data := self._file.read(len(buffer))):
+                buffer[: len(data)] = data
+                return len(data)
+            self._close_part()
+            if (name := next(self._names, None)) is None:
+                return 0
+            self._file = default_storage.open(name)
+
+    def _close_part(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
+
+    def close(self) -> None:
+        self._close_part()
+        super().close()
+
+
+def open_parts(names: Sequence[str]) -> BinaryIO:
+    return io.BufferedReader(_Parts(names), buffer_size=1 << 20)
+
+
+def delete_parts(names: Iterable[str]) -> None:
+    for name in names:
+        default_storage.delete(name)

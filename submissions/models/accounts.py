@@ -1,0 +1,49 @@
+"""People and their teams."""
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models.functions import Lower
+
+
+class Team(models.Model):
+    name = models.CharField(max_length=80, help_text="Shown on the board.")
+    hidden_run_quota = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Hidden runs on each split. Empty: the instance's default."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"),
+                name="one_team_a_name",
+                violation_error_message="A team has this name. Ask one of its members to invite "
+                "you, or choose another.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class User(AbstractUser):
+    """`is_staff` marks a maintainer. One team per account, so that quota cannot be pooled."""
+
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="members")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="one_user_a_name")]
+
+
+class Invitation(models.Model):
+    """A link that one person can use once. Only its digest is stored."""
+
+    token_digest = models.CharField(max_length=64, unique=True)
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="invitations")
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="invitations")
+    email = models.EmailField(blank=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.email or "anyone with the link"

@@ -1,0 +1,112 @@
+"""Runs, what they predicted, and how that scores."""
+
+import json
+
+from django.db import models
+
+from benchmarks.facts import Fact
+from benchmarks.hashing import JsonObject
+from benchmarks.models import SplitVersion, TraceInput
+from submissions.models.submissions import Submission
+
+
+class Run(models.Model):
+    class Kind(models.TextChoices):
+        CHECK = "check"
+        DEV = "dev"
+        HIDDEN = "hidden"
+
+    class State(models.TextChoices):
+        BLOCKED = "blocked"  # Until the dev check has passed.
+        QUEUED = "queued"
+        RUNNING = "running"
+        FINISHED = "finished"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (State.BLOCKED, State.QUEUED, State.RUNNING)
+
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="runs")
+    kind = models.CharField(max_length=10, choices=Kind)
+    version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="runs")
+    setting = models.CharField(max_length=20)
+    seed = models.PositiveIntegerField()
+    plan = models.JSONField(help_text="[input digest, opaque id] pairs, in the order sent.")
+    item_count = models.PositiveIntegerField()
+
+    state = models.CharField(max_length=10, choices=State, db_index=True)
+    lease = models.UUIDField(null=True)
+    lease_expires_at = models.DateTimeField(null=True)
+    woken_at = models.DateTimeField(null=True)
+    retry_at = models.DateTimeField(null=True, help_text="After a fault of the platform's.")
+    faults = models.PositiveIntegerField(default=0)
+    fault = models.TextField(blank=True, help_text="The last one, for maintainers.")
+
+    has_sent = models.BooleanField(default=False, help_text="From then on it uses quota for good.")
+    seconds = models.FloatField(default=0)
+    ending = models.CharField(max_length=20, blank=True)
+    errors = models.JSONField(default=dict, help_text="Kind → count, once finished.")
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(state="running") ^ models.Q(lease__isnull=True),
+                name="running_exactly_under_a_lease",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+
+class Prediction(Fact):
+    """One item's outcome: a reply or an error. Of a hidden run, only maintainers see any of it."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="predictions", db_index=False)
+    input = models.ForeignKey(TraceInput, models.PROTECT, related_name="+", db_index=False)
+    body = models.TextField(help_text="JSON; null after an error.")
+    error = models.CharField(max_length=30, blank=True)
+    detail = models.TextField(blank=True)
+    log = models.TextField(blank=True)
+    seconds = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "input", name="one_prediction_an_input")]
+
+    def __str__(self) -> str:
+        return self.error or self.body
+
+    @property
+    def reply(self) -> JsonObject | None:
+        reply: JsonObject | None = json.loads(self.body)
+        return reply
+
+
+class Score(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="scores")
+    version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="scores")
+    marks = models.JSONField(
+        null=True, help_text="Null: the version has inputs that the run lacks."
+    )
+    result = models.JSONField(
+        null=True, help_text="What the team sees. For a hidden run, only publishing writes it."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "version", name="one_score_a_version")]
+
+    def __str__(self) -> str:
+        return f"{self.run} on {self.version}"
+
+
+class Worker(models.Model):
+    """A host that runs methods, as it last reported itself."""
+
+    name = models.CharField(max_length=255, unique=True)
+    engine_problem = models.TextField(blank=True)
+    gpus = models.PositiveIntegerField(default=0)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

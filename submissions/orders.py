@@ -1,0 +1,98 @@
+"""What a team asks for with a submission, and the runs that come of it."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmarks.errors import InputError
+from benchmarks.hashing import JsonObject
+from benchmarks.models import Split
+from benchmarks.tracks import Setting
+from sandbox.planning import plan_items
+from submissions.models import ResourceClass, Run, Submission
+
+CHECK_ITEMS = 3  # On each dev split.
+MAX_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Order:
+    method: JsonObject  # Fields of a Method. Those left out stay as they were under that name.
+    resource_class: ResourceClass
+    splits: Sequence[Split]
+    settings: Sequence[Setting]
+    seed: int = 0
+    dev_only: bool = False
+    is_public: bool = False
+
+    @property
+    def hidden_runs(self) -> dict[Split, int]:
+        return {} if self.dev_only else dict.fromkeys(self.splits, len(self.settings))
+
+
+def make_order(
+    method: JsonObject,
+    *,
+    resource_class: str = "",
+    splits: Sequence[str] = (),
+    settings: Sequence[str] = (),
+    seed: int = 0,
+    dev_only: bool = False,
+    is_public: bool = False,
+) -> Order:
+    """Look the names up. Left out: the first resource class, every split, both settings."""
+    classes = {each.name: each for each in ResourceClass.objects.filter(is_offered=True)}
+    hidden = Split.objects.filter(is_hidden=True).select_related("current", "dev_twin__current")
+    known = {split.slug: split for split in hidden}
+    if not classes or not known:
+        raise InputError("This instance offers no resource class or no split. Tell a maintainer.")
+    _require("resource class", [resource_class] if resource_class else [], list(classes))
+    _require("split", splits, list(known))
+    _require("setting", settings, list(Setting))
+    return Order(
+        method=method,
+        resource_class=classes[resource_class or next(iter(classes))],
+        splits=[split for slug, split in known.items() if slug in (splits or known)],
+        settings=[setting for setting in Setting if setting in (settings or list(Setting))],
+        seed=seed,
+        dev_only=dev_only,
+        is_public=is_public,
+    )
+
+
+def _require(what: str, names: Sequence[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"There is no {what} {name!r}. Choose from: {', '.join(known)}.")
+
+
+def plan_runs(submission: Submission, order: Order) -> list[Run]:
+    """The dev check first, then each split in each setting. No container sees two settings."""
+    dev = [split.dev_twin for split in order.splits if split.dev_twin]
+    checked = dev or list(Split.objects.filter(is_hidden=False)[:1])
+    if not checked:
+        raise InputError("This instance has no dev split to check a method on. Tell a maintainer.")
+    # The last setting has no answer, which is the likelier one to break a method.
+    wanted = [(Run.Kind.CHECK, split, order.settings[-1]) for split in checked]
+    for kind, splits in ((Run.Kind.DEV, dev), (Run.Kind.HIDDEN, list(order.hidden_runs))):
+        wanted += [(kind, split, setting) for split in splits for setting in order.settings]
+    return [_plan_run(submission, *each, seed=order.seed) for each in wanted]
+
+
+def _plan_run(
+    submission: Submission, kind: Run.Kind, split: Split, setting: Setting, seed: int
+) -> Run:
+    inputs = split.version.items.values_list("input_id", flat=True)
+    plan = plan_items(inputs, secrets.token_hex())
+    if kind == Run.Kind.CHECK:
+        plan = plan[:CHECK_ITEMS]
+    return Run(
+        submission=submission,
+        kind=kind,
+        version=split.version,
+        setting=setting,
+        seed=seed,
+        plan=plan,
+        item_count=len(plan),
+        state=Run.State.QUEUED if kind == Run.Kind.CHECK else Run.State.BLOCKED,
+    )

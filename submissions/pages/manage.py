@@ -1,0 +1,98 @@
+"""The maintainers' pages: people, teams, resource classes and all submissions."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from submissions.accounts import membership
+from submissions.accounts.forms import InviteForm
+from submissions.models import ResourceClass, Run, Team, User
+from submissions.pages.access import SignedIn, form_page, maintainer_required, posted, secret_page
+from submissions.pages.teams import invitation_page
+from submissions.reports import state_of, visible_submissions
+from submissions.runs.queue import live_workers
+from submissions.sharing import shared_images
+from submissions.waking import wake_pipeline
+
+UserForm = forms.modelform_factory(
+    User,
+    fields=["email", "team", "is_active", "is_staff"],
+    labels={"is_active": "May sign in", "is_staff": "Maintainer"},
+    help_texts={"is_active": "", "is_staff": "Maintainers can read the hidden splits."},
+)
+TeamForm = forms.modelform_factory(Team, fields=["name", "hidden_run_quota"])
+ResourceClassForm = forms.modelform_factory(ResourceClass, fields="__all__")
+
+
+@maintainer_required
+def submissions(request: SignedIn) -> HttpResponse:
+    page = Paginator(visible_submissions(request.user), 50).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "submissions": [(each, state_of(each)) for each in page],
+        "shared_images": shared_images(),
+        "workers": live_workers(),
+        "faulted": Run.objects.filter(retry_at__isnull=False, state=Run.State.QUEUED).defer("plan"),
+    }
+    return render(request, "manage/submissions.html", context)
+
+
+@maintainer_required
+def people(request: SignedIn) -> HttpResponse:
+    users = User.objects.select_related("team").order_by("is_active", "-date_joined")
+    context = {
+        "page": Paginator(users, 100).get_page(request.GET.get("page")),
+        "signup": settings.SIGNUP,
+        "invite_form": InviteForm(),
+        "invitations": membership.open_invitations().filter(team=None),
+    }
+    return render(request, "manage/people.html", context)
+
+
+@require_POST
+@maintainer_required
+def approve(request: SignedIn, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    user.is_active = True
+    user.save(update_fields=["is_active"])
+    messages.success(request, f"{user} can sign in now.")
+    return redirect("manage-people")
+
+
+@require_POST
+@maintainer_required
+def reset_link(request: SignedIn, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    text = "Pass this link on, once you are sure who asks. It works once, for three days."
+    return secret_page(request, f"Password reset for {user}", text, membership.reset_link(user))
+
+
+@require_POST
+@maintainer_required
+def invite(request: SignedIn) -> HttpResponse:
+    return invitation_page(request, None)
+
+
+@maintainer_required
+def resource_classes(request: SignedIn) -> HttpResponse:
+    return render(request, "manage/resources.html", {"classes": ResourceClass.objects.all()})
+
+
+@maintainer_required
+def edit(request: SignedIn, form_class: Any, back: str, pk: int | None = None) -> HttpResponse:
+    model = form_class._meta.model
+    instance = None if pk is None else get_object_or_404(model, pk=pk)
+    title = f"Edit {instance}" if instance else f"New {model._meta.verbose_name}"
+    form = form_class(posted(request), instance=instance)
+    if form.is_valid():
+        form.save()
+        wake_pipeline()
+        messages.success(request, "Saved.")
+        return redirect(back)
+    return form_page(request, form, title, "Save")

@@ -1,0 +1,64 @@
+"""A submission's page, its dev runs' logs, and its method's description."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from submissions import submitting
+from submissions.models import Method
+from submissions.pages.access import SignedIn, form_page, posted, refusal_shown
+from submissions.pages.submit import MethodForm
+from submissions.reports import readable_runs, report_items, report_submission, visible_submissions
+
+
+@login_required
+def submission(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(visible_submissions(request.user), pk=pk)
+    context = {"report": report_submission(found), "method_id": found.method_id}
+    return render(request, "submissions/submission.html", context)
+
+
+@require_POST
+@login_required
+def cancel(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(visible_submissions(request.user), pk=pk)
+    with refusal_shown(request):
+        submitting.cancel(found)
+    return redirect(found)
+
+
+@require_POST
+@login_required
+def set_public(request: SignedIn, pk: int, is_public: bool) -> HttpResponse:
+    found = get_object_or_404(visible_submissions(request.user), pk=pk)
+    submitting.set_public(found, is_public)
+    messages.success(request, "The board follows in a few seconds.")
+    return redirect(found)
+
+
+@login_required
+def run(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(readable_runs(request.user), pk=pk)
+    failed_only = "failed" in request.GET
+    items = report_items(found, failed_only=failed_only)
+    page = Paginator(items, 50).get_page(request.GET.get("page"))
+    context = {"run": found, "page": page, "failed_only": failed_only}
+    return render(request, "submissions/run.html", context)
+
+
+@login_required
+def edit_method(request: SignedIn, pk: int) -> HttpResponse:
+    methods = Method.objects.all()
+    if not request.user.is_staff:
+        methods = methods.filter(team__members=request.user)
+    form = MethodForm(posted(request), instance=get_object_or_404(methods, pk=pk))
+    if form.is_valid():
+        with refusal_shown(form):
+            method = methods.get(pk=pk)
+            submitting.describe_method(request.user, method, form.cleaned_data)
+            return redirect(method.submissions.all()[0])
+    text = "This applies to every submission of the method. Only a maintainer removes its mark."
+    return form_page(request, form, "Describe the method", "Save", text)

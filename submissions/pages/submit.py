@@ -1,0 +1,96 @@
+"""The upload form. Its script sends the file in resumable parts; it works without it too."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from benchmarks.errors import InputError
+from benchmarks.models import Split
+from benchmarks.tracks import Setting
+from submissions import submitting, uploads
+from submissions.body_limits import body_limit, member_upload
+from submissions.descriptions import METHOD_FIELDS, resources_of
+from submissions.models import Method, ResourceClass, Team, Upload
+from submissions.orders import MAX_SEED, Order, make_order
+from submissions.pages.access import SignedIn, member_required, posted, refusal_shown
+
+
+class MethodForm(forms.ModelForm[Method]):
+    paper_url = forms.URLField(label="Paper link", required=False, assume_scheme="https")
+    code_url = forms.URLField(label="Code link", required=False, assume_scheme="https")
+
+    class Meta:
+        model = Method
+        fields = METHOD_FIELDS
+        widgets = {"description": forms.Textarea({"rows": 3})}
+
+
+class SubmitForm(MethodForm):
+    archive = forms.FileField(label="Image archive", required=False, allow_empty_file=True)
+    upload = forms.UUIDField(required=False, widget=forms.HiddenInput)
+    resource_class = forms.ChoiceField()
+    splits = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    settings = forms.MultipleChoiceField(
+        choices=[(setting.value, setting.label) for setting in Setting],
+        initial=[setting.value for setting in Setting],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Each setting uses one hidden run on each split.",
+    )
+    seed = forms.IntegerField(initial=0, min_value=0, max_value=MAX_SEED)
+    dev_only = forms.BooleanField(label="Run on the dev splits only (no quota)", required=False)
+    is_public = forms.BooleanField(
+        label="Put the result on the board at once",
+        required=False,
+        help_text="Otherwise you see it first, and choose.",
+    )
+    field_order = ["archive"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        fields: dict[str, Any] = self.fields
+        offered = ResourceClass.objects.filter(is_offered=True)
+        fields["resource_class"].choices = [
+            (each.name, f"{resources_of(each.name, each.limits)}, {each.image_mb:,} MB image")
+            for each in offered
+        ]
+        splits = dict(Split.objects.filter(is_hidden=True).values_list("slug", "title"))
+        fields["splits"].choices, fields["splits"].initial = list(splits.items()), list(splits)
+        fields["archive"].help_text = (
+            f"From docker save -o method.tar IMAGE, for {settings.WORKER_PLATFORM}, compressed or "
+            f"not; up to {settings.MAX_UPLOAD_BYTES / 10**9:g} GB, unpacked too."
+        )
+
+    def order(self) -> Order:
+        data = self.cleaned_data
+        choices = ("resource_class", "splits", "settings", "seed", "dev_only", "is_public")
+        method = {name: data[name] for name in METHOD_FIELDS if data[name]}
+        return make_order(method, **{name: data[name] for name in choices})
+
+
+@body_limit(member_upload)
+@member_required
+def submit(request: SignedIn, team: Team) -> HttpResponse:
+    form = SubmitForm(posted(request), request.FILES or None)
+    upload = None
+    if form.is_bound:
+        form.full_clean()
+        with refusal_shown(form):
+            upload = _upload_of(form, team)
+            if form.is_valid():
+                return redirect(submitting.submit_upload(request.user, upload, form.order()))
+        # A mistake in another field must not cost the upload.
+        upload = upload and uploads.open_uploads(team).filter(pk=upload.pk).first()
+        form.data = request.POST.copy()
+        form.data["upload"] = str(upload.pk) if upload else ""
+    return render(request, "submissions/submit.html", {"form": form, "upload": upload})
+
+
+def _upload_of(form: SubmitForm, team: Team) -> Upload:
+    if file := form.cleaned_data.get("archive"):
+        return uploads.append(uploads.begin(team, file.size), 0, file, file.size)
+    if upload := team.uploads.filter(pk=form.cleaned_data.get("upload")).first():
+        return upload
+    raise InputError("Choose the archive of your method's image.")

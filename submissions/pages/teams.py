@@ -1,0 +1,102 @@
+"""A team's own page: submissions, quota, members and API tokens."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+from knox.models import AuthToken
+
+from benchmarks.models import Split
+from submissions import quotas
+from submissions.accounts import membership
+from submissions.accounts.forms import InviteForm, TeamForm
+from submissions.models import Team
+from submissions.pages.access import (
+    SignedIn,
+    form_page,
+    member_required,
+    posted,
+    refusal_shown,
+    secret_page,
+)
+from submissions.reports import state_of, visible_submissions
+
+
+@login_required
+def new_team(request: SignedIn) -> HttpResponse:
+    if request.user.team:
+        return redirect("team")
+    form = TeamForm(posted(request))
+    if form.is_valid():
+        with refusal_shown(form):
+            membership.found_team(request.user, form.save(commit=False))
+            return redirect("team")
+    text = "Methods are entered by teams, and an account has one. To join yours, ask for its link."
+    return form_page(request, form, "Start a team", "Start the team", text)
+
+
+@member_required
+def dashboard(request: SignedIn, team: Team) -> HttpResponse:
+    submissions = visible_submissions(request.user).filter(method__team=team)
+    page = Paginator(submissions, 25).get_page(request.GET.get("page"))
+    used = quotas.used(team)
+    context = {
+        "team": team,
+        "page": page,
+        "submissions": [(each, state_of(each)) for each in page],
+        "allowance": quotas.allowance(team),
+        "quota": [(split, used[split.pk]) for split in Split.objects.filter(is_hidden=True)],
+        "invitations": membership.open_invitations().filter(team=team),
+        "invite_form": InviteForm(),
+        "tokens": AuthToken.objects.filter(user=request.user).order_by("created"),
+    }
+    return render(request, "teams/dashboard.html", context)
+
+
+@require_POST
+@member_required
+def invite(request: SignedIn, team: Team) -> HttpResponse:
+    return invitation_page(request, team)
+
+
+def invitation_page(request: SignedIn, team: Team | None) -> HttpResponse:
+    form = InviteForm(request.POST)
+    if form.is_valid():
+        with refusal_shown(form):
+            link = membership.invite(request.user, team, form.cleaned_data["email"])
+            text = "Pass this link on. It works once, for 14 days, and is not shown again."
+            return secret_page(request, "Invitation", text, link)
+    return form_page(request, form, "Invite someone", "Make a link")
+
+
+@require_POST
+@login_required
+def withdraw_invitation(request: SignedIn, pk: int) -> HttpResponse:
+    invitations = membership.open_invitations().filter(pk=pk)
+    if not request.user.is_staff:
+        invitations = invitations.filter(team__members=request.user)
+    if invitations.delete()[0]:
+        messages.success(request, "The invitation no longer works.")
+    return redirect("manage-people" if request.POST.get("back") == "people" else "team")
+
+
+@require_POST
+@login_required
+def new_token(request: SignedIn) -> HttpResponse:
+    _, token = AuthToken.objects.create(request.user)
+    text = (
+        "Only a hash of it is kept, so it is not shown again. Send it as a Bearer token, or give "
+        f"it to: blameboard login {settings.SITE_URL} --token TOKEN"
+    )
+    return secret_page(request, "Your API token", text, token)
+
+
+@require_POST
+@login_required
+def revoke_token(request: SignedIn, key: str) -> HttpResponse:
+    if AuthToken.objects.filter(user=request.user, token_key=key).delete()[0]:
+        messages.success(request, "The token no longer works.")
+    return redirect("team")

@@ -1,0 +1,64 @@
+from django.contrib.auth import views as auth
+from django.urls import path, reverse_lazy
+from django.views.generic import TemplateView
+
+from submissions.accounts.forms import SignInForm
+from submissions.pages import accounts, manage, splits, submissions, submit, teams
+
+_password_form = {
+    "template_name": "accounts/password.html",
+    "success_url": reverse_lazy("password-set"),
+}
+
+
+def _notice(title: str, text: str) -> dict[str, object]:
+    return {"template_name": "notice.html", "extra_context": {"title": title, "text": text}}
+
+
+_sign_in = auth.LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
+_mailed = _notice("Check your email", "If an account has that address, a link is on its way.")
+_password_set = _notice("Your password is set", "Use it when you next sign in.")
+_user = {"form_class": manage.UserForm, "back": "manage-people"}
+_team = {"form_class": manage.TeamForm, "back": "manage-people"}
+_class = {"form_class": manage.ResourceClassForm, "back": "manage-resources"}
+
+urlpatterns = [
+    path("sign-up/", accounts.sign_up, name="sign-up"),
+    path("sign-in/", _sign_in, name="sign-in"),
+    path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
+    path("invitations/<slug:token>/", accounts.invitation, name="invitation"),
+    path("password/", auth.PasswordChangeView.as_view(**_password_form), name="password"),
+    path("password/set/", TemplateView.as_view(**_password_set), name="password-set"),
+    path("password/forgotten/", accounts.forgotten_password, name="password-forgotten"),
+    path("password/mailed/", TemplateView.as_view(**_mailed), name="password_reset_done"),
+    path(
+        "password/reset/<uidb64>/<token>/",
+        auth.PasswordResetConfirmView.as_view(**_password_form),
+        name="password_reset_confirm",
+    ),
+    path("team/", teams.dashboard, name="team"),
+    path("team/new/", teams.new_team, name="team-new"),
+    path("team/invite/", teams.invite, name="team-invite"),
+    path("team/invitations/<int:pk>/withdraw/", teams.withdraw_invitation, name="withdraw"),
+    path("tokens/new/", teams.new_token, name="token-new"),
+    path("tokens/<slug:key>/revoke/", teams.revoke_token, name="token-revoke"),
+    path("submit/", submit.submit, name="submit"),
+    path("submissions/<int:pk>/", submissions.submission, name="submission"),
+    path("submissions/<int:pk>/cancel/", submissions.cancel, name="cancel"),
+    path("submissions/<int:pk>/publish/", submissions.set_public, {"is_public": True}, "publish"),
+    path("submissions/<int:pk>/hide/", submissions.set_public, {"is_public": False}, "hide"),
+    path("runs/<int:pk>/", submissions.run, name="run"),
+    path("methods/<int:pk>/", submissions.edit_method, name="method"),
+    path("splits/", splits.splits, name="splits"),
+    path("manage/", manage.submissions, name="manage"),
+    path("manage/import/", splits.import_traces, name="manage-import"),
+    path("manage/people/", manage.people, name="manage-people"),
+    path("manage/people/invite/", manage.invite, name="manage-invite"),
+    path("manage/people/<int:pk>/", manage.edit, _user, name="manage-user"),
+    path("manage/people/<int:pk>/approve/", manage.approve, name="manage-approve"),
+    path("manage/people/<int:pk>/reset/", manage.reset_link, name="manage-reset"),
+    path("manage/teams/<int:pk>/", manage.edit, _team, name="manage-team"),
+    path("manage/resources/", manage.resource_classes, name="manage-resources"),
+    path("manage/resources/new/", manage.edit, _class, name="manage-resource-new"),
+    path("manage/resources/<int:pk>/", manage.edit, _class, name="manage-resource"),
+]

@@ -1,0 +1,180 @@
+"""All that a team is told of a submission. Its page, the API and the CLI show this alone."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from django.conf import settings
+from django.db.models import Count, Prefetch, QuerySet
+from pydantic import BaseModel
+
+from benchmarks.hashing import JsonObject
+from benchmarks.results import Result
+from sandbox.advice import advice
+from sandbox.limits import Limits
+from sandbox.outcomes import ErrorKind
+from submissions.descriptions import MethodDescription, Resources, resources_of
+from submissions.models import Run, Submission, User
+from submissions.runs import queue
+from submissions.runs.disclosure import rounded_errors, rounded_seconds
+
+State = Literal["queued", "checking", "running", "finished", "failed", "cancelled"]
+
+
+class RunReport(BaseModel):
+    id: int
+    kind: str
+    split: str
+    split_title: str
+    setting: str
+    state: str
+    items: int
+    done: int | None = None
+    errors: dict[str, int] = {}
+    seconds: float | None = None
+    rounded: bool = False
+    ending: str = ""
+    result: Result | None = None
+    note: str = ""
+
+
+class SubmissionReport(BaseModel):
+    id: int
+    url: str
+    method: MethodDescription
+    team: str
+    image: str | None
+    sandboxed: bool
+    resources: Resources
+    is_public: bool
+    created_at: datetime
+    state: State
+    ended: bool
+    message: str
+    queue_place: int | None
+    runs: list[RunReport]
+
+
+class ItemReport(BaseModel):
+    item: str
+    prediction: JsonObject | None
+    label: JsonObject
+    error: str
+    detail: str
+    advice: str
+    log: str
+    seconds: float
+
+
+def visible_submissions(user: User) -> QuerySet[Submission]:
+    runs = Run.objects.select_related("version__split").prefetch_related("scores").defer("plan")
+    submissions = Submission.objects.select_related("method__team", "image", "resource_class")
+    submissions = submissions.prefetch_related(Prefetch("runs", runs))
+    if user.is_staff:
+        return submissions
+    return submissions.filter(method__team__members=user)
+
+
+def readable_runs(user: User) -> QuerySet[Run]:
+    """The runs whose items, replies and logs this user may see."""
+    runs = Run.objects.select_related("submission__method", "version__split").defer("plan")
+    if user.is_staff:
+        return runs
+    return runs.filter(submission__method__team__members=user, version__split__is_hidden=False)
+
+
+def state_of(submission: Submission) -> State:
+    states = {run.state for run in submission.runs.all()}
+    if submission.failure:
+        return "failed"
+    if submission.is_cancelled:
+        return "cancelled"
+    if states == {Run.State.FINISHED}:
+        return "finished"
+    if Run.State.RUNNING not in states:
+        return "queued"
+    return "checking" if Run.State.BLOCKED in states else "running"
+
+
+def report_submission(submission: Submission) -> SubmissionReport:
+    """`submission` comes from `visible_submissions`."""
+    state = state_of(submission)
+    ended = state in ("finished", "failed", "cancelled")
+    counted = submission.runs.filter(version__split__is_hidden=False).order_by()
+    done = dict(counted.values_list("pk").annotate(Count("predictions")))
+    runs = [_report_run(run, done, ended) for run in submission.runs.all()]
+    return SubmissionReport(
+        id=submission.pk,
+        url=settings.SITE_URL + submission.get_absolute_url(),
+        method=MethodDescription.model_validate(submission.method),
+        team=submission.method.team.name,
+        image=submission.image.digest if submission.image else None,
+        sandboxed=submission.image is not None,
+        resources=resources_of(submission.resource_class.name, Limits(**submission.limits)),
+        is_public=submission.is_public,
+        created_at=submission.created_at,
+        state=state,
+        ended=ended and not any(run.state == "scoring" for run in runs),
+        message=queue.why_waiting(submission) if state == "queued" else submission.failure,
+        queue_place=queue.place_of(submission) if state == "queued" else None,
+        runs=runs,
+    )
+
+
+def _report_run(run: Run, done: dict[int, int], submission_ended: bool) -> RunReport:
+    split = run.version.split
+    report = RunReport(
+        id=run.pk,
+        kind=run.kind,
+        split=split.slug,
+        split_title=split.title,
+        setting=run.setting,
+        state=run.state,
+        items=run.item_count,
+        rounded=split.is_hidden,
+    )
+    if not split.is_hidden:
+        report.done = done[run.pk]
+    elif not submission_ended and run.state != Run.State.BLOCKED:
+        report.state = "in-progress"  # When each one ends is in the method's hands.
+    if report.state == Run.State.FINISHED:
+        report.ending = run.ending
+        report.errors = rounded_errors(run.errors) if split.is_hidden else run.errors
+        report.seconds = rounded_seconds(run.seconds) if split.is_hidden else round(run.seconds, 1)
+        if run.kind != Run.Kind.CHECK:
+            _add_result(report, run)
+    return report
+
+
+def _add_result(report: RunReport, run: Run) -> None:
+    score = next(
+        (s for s in run.scores.all() if s.version_id == run.version.split.current_id), None
+    )
+    if score and score.marks is None:
+        report.note = "The split has new items, so this method needs a new run."
+    elif score and score.result:
+        report.result = Result.model_validate(score.result)
+    else:
+        report.state = "scoring"
+
+
+def report_items(run: Run, *, failed_only: bool = False) -> Sequence[ItemReport]:
+    """`run` comes from `readable_runs`."""
+    limits = Limits(**run.submission.limits)
+    predictions = run.predictions.exclude(error="") if failed_only else run.predictions.all()
+    by_input = {prediction.input_id: prediction for prediction in predictions}
+    return [
+        ItemReport(
+            item=name,
+            prediction=each.reply,
+            label=json.loads(truth)["label"],
+            error=each.error,
+            detail=each.detail,
+            advice=advice(ErrorKind(each.error), limits) if each.error else "",
+            log=each.log,
+            seconds=round(each.seconds, 3),
+        )
+        for name, key, truth in run.version.items.values_list("name", "input_id", "truth__body")
+        if (each := by_input.get(key))
+    ]

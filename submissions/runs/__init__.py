@@ -1,0 +1,1 @@
+"""Claiming, executing, scoring and reporting runs."""

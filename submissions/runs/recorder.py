@@ -1,0 +1,46 @@
+"""Stores a run's outcomes as they come, so that another worker can resume it."""
+
+import time
+
+from django.db import transaction
+from django.db.models import F
+
+from benchmarks.facts import json_text
+from sandbox.outcomes import Outcome
+from submissions.models import Prediction, Run
+from submissions.runs import leases
+
+# A transaction for each item would cost more than a quick method does.
+FLUSH_SECONDS = 1.0
+
+
+class Recorder:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._pending: list[Prediction] = []
+        self._flushed_at = time.monotonic()
+
+    def add(self, outcome: Outcome) -> None:
+        self._pending.append(
+            Prediction(
+                run_id=self._run.pk,
+                input_id=outcome.key,
+                body=json_text(outcome.prediction),
+                error=outcome.error or "",
+                detail=outcome.detail,
+                log=outcome.log,
+                seconds=outcome.seconds,
+            )
+        )
+        self.flush_if_due()
+
+    def flush_if_due(self) -> None:
+        if self._pending and time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
+        now = time.monotonic()
+        with transaction.atomic():
+            leases.update(self._run, seconds=F("seconds") + (now - self._flushed_at), faults=0)
+            Prediction.objects.bulk_create(self._pending, batch_size=500)
+        self._pending, self._flushed_at = [], now

@@ -1,0 +1,13 @@
+"""Telling the pipeline that something may be ready."""
+
+from celery import current_app
+from django.db import transaction
+
+
+def wake_pipeline() -> None:
+    """By name, as the pipeline is a higher app. A lost message only waits for its next round."""
+    transaction.on_commit(_send, robust=True)
+
+
+def _send() -> None:
+    current_app.send_task("leaderboard.tasks.advance", retry=False)
