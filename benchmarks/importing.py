@@ -18,7 +18,6 @@ WHO_AND_WHEN = "Who&When"
 CAUSAL = "Causal suite"
 CAUSAL_SLUG = "causal"
 CAUSAL_DEV_SEED = "dev"
-CAUSAL_HIDDEN_ITEMS = 500
 MAX_TITLE_LENGTH = 60
 
 
@@ -52,7 +51,7 @@ def import_who_and_when(traces: Sequence[Trace]) -> list[Split]:
     return splits
 
 
-def import_causal(hidden_items: int = CAUSAL_HIDDEN_ITEMS) -> Split:
+def import_causal(hidden_items: int) -> Split:
     origin = Origin(
         slug=CAUSAL_SLUG,
         title=CAUSAL,

@@ -27,7 +27,7 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         _add_who_and_when(data, say, download)
     if not Split.objects.filter(slug=CAUSAL_SLUG).exists():
         say("Generating the causal splits, and proving their labels by replay…")
-        import_causal()
+        import_causal(settings.CAUSAL_ITEMS)
     refresh_boards()
     for split in Split.objects.all():
         say(f"  {split.title}: {split.version.item_count} items, version {split.version.number}")

@@ -36,7 +36,7 @@ From the folder that holds the Dockerfile:
 blameboard causal generate --seed 1 --count 20 --out ../traces.jsonl
 blameboard try . --data ../traces.jsonl --local   # as a plain process
 blameboard try . --data ../traces.jsonl           # in the sandbox, as the platform runs it
-blameboard submit .
+blameboard submit . --training-data none
 ```
 
 The sandbox has no network, and only `$TMPDIR` and `$HOME` are writable. Install packages and

@@ -14,7 +14,7 @@ from leaderboard.cli.client import Client
 from leaderboard.cli.output import err, out
 from leaderboard.cli.scorecards import plain_table
 from leaderboard.cli.sources import archive_of
-from leaderboard.documents import BoardDocument, Entry
+from leaderboard.documents import BoardDocument
 from leaderboard.instance import add_maintainer
 from leaderboard.pipeline import refresh_boards
 from leaderboard.reading import published_boards
@@ -133,11 +133,12 @@ def print_boards() -> None:
         assert board.current is not None
         document = BoardDocument.model_validate_json(board.current.body)
         table = plain_table(f"{board.split} ({document.split.items} hidden)", "Step", "Agent")
-        for row in [*document.entries, *document.baselines]:
-            if result := row.results.get("hidden"):
-                name = row.method.name if isinstance(row, Entry) else row.name
-                mark = " (not sandboxed)" if isinstance(row, Entry) and not row.sandboxed else ""
-                shares = (f"{result.metrics[key].value:.1%}" for key in ("step", "agent"))
-                table.add_row(name + mark, *shares)
+        rows = [
+            (entry.method.name + ("" if entry.sandboxed else " (not sandboxed)"), entry.results)
+            for entry in document.entries
+        ]
+        for name, results in rows + [(row.name, row.results) for row in document.baselines]:
+            if result := results.get("hidden"):
+                table.add_row(name, *(f"{result.metrics[k].value:.1%}" for k in ("step", "agent")))
         out.print()
         out.print(table)

@@ -111,5 +111,5 @@ def _print_next_steps(folder: Path, *, wrapped: bool) -> None:
         "  blameboard causal generate --seed 1 --count 20 --out traces.jsonl\n"
         f"  blameboard try {place} --data traces.jsonl --local   # as a plain process\n"
         f"  blameboard try {place} --data traces.jsonl           # in the sandbox\n"
-        f"  blameboard submit {place}"
+        f"  blameboard submit {place} --training-data none"
     )

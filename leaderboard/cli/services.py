@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 UPKEEP_SECONDS = 5
 STOP_SECONDS = 20
+# Whoever may use the engine's socket is as good as root anyway.
+ROOT_WARNING = "ignore:You're running the worker with superuser privileges"
 
 
 def use_port(host: str, port: int) -> int:
@@ -26,9 +28,9 @@ def use_port(host: str, port: int) -> int:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         with socket.create_server((host, port), family=family) as probe:
-            port = probe.getsockname()[1]
+            port = int(probe.getsockname()[1])
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise InputError(f"Cannot listen on {host}:{port} ({cause}). Try another --port.") from None
     name = "127.0.0.1" if host in ("0.0.0.0", "::") else host
     os.environ["BLAMEBOARD_DEFAULT_URL"] = f"http://{_authority(name, port)}"
@@ -88,9 +90,9 @@ class Services:
     def _start(self, name: str, *arguments: str) -> None:
         # -P: a `methods` or `sandbox` folder in the working directory must not shadow ours.
         self._children[name] = subprocess.Popen(
-            [sys.executable, "-P", "-m", *arguments],
+            [sys.executable, "-P", "-W", ROOT_WARNING, "-m", *arguments],
             stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,
+            stdout=subprocess.DEVNULL,  # Only banners: logs go to standard error.
             cwd=home_folder(),
             env={**os.environ, "C_FORCE_ROOT": "1"},
         )

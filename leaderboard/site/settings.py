@@ -42,6 +42,7 @@ SIGNUP = env.str("SIGNUP", "approved")
 if SIGNUP not in ("open", "approved", "closed"):
     raise InputError(f"BLAMEBOARD_SIGNUP must be open, approved or closed, not {SIGNUP!r}.")
 HIDDEN_RUN_QUOTA = int(_number("HIDDEN_RUN_QUOTA", 10))
+CAUSAL_ITEMS = int(_number("CAUSAL_ITEMS", 500))
 MAX_ACTIVE_SUBMISSIONS = int(_number("MAX_ACTIVE_SUBMISSIONS", 5))
 MAX_UPLOAD_BYTES = int(_number("MAX_UPLOAD_GB", 10) * 10**9)
 MAX_IMPORT_BYTES = 500 * 10**6
@@ -56,7 +57,7 @@ IMAGE_CACHE_BYTES = int(_number("IMAGE_CACHE_GB", 50) * 10**9)
 LEASE_SECONDS = _number("LEASE_SECONDS", 60)
 
 # `serve` sets the default to the address that it listens on.
-SITE_URL = env.str("URL", env.str("DEFAULT_URL", "http://127.0.0.1:8000")).rstrip("/")
+SITE_URL: str = env.str("URL", env.str("DEFAULT_URL", "http://127.0.0.1:8000")).rstrip("/")
 _site = urlsplit(SITE_URL)
 if _site.scheme not in ("http", "https") or not _site.hostname or _site.path:
     raise InputError(f"BLAMEBOARD_URL must look like https://board.example.org, not {SITE_URL!r}.")
@@ -79,7 +80,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 BROKER_FILE = HOME / "broker.sqlite3"
-CELERY_BROKER_URL = env.str("BROKER_URL", f"sqla+sqlite:///{BROKER_FILE}?timeout=20")
+CELERY_BROKER_URL: str = env.str("BROKER_URL", f"sqla+sqlite:///{BROKER_FILE}?timeout=20")
 
 MEDIA_ROOT = HOME / "blobs"
 FILE_UPLOAD_PERMISSIONS = 0o600

@@ -1,11 +1,11 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from leaderboard import api, pages
 
 BOARD = "boards/<slug:track>/<slug:split>/<slug:setting>/"
 
-api_v1 = [
+api_v1: list[URLPattern | URLResolver] = [
     path("boards/", api.BoardsView.as_view()),
     path(BOARD, api.BoardView.as_view(), name="api-board"),
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),

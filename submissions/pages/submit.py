@@ -91,6 +91,7 @@ def submit(request: SignedIn, team: Team) -> HttpResponse:
 def _upload_of(form: SubmitForm, team: Team) -> Upload:
     if file := form.cleaned_data.get("archive"):
         return uploads.append(uploads.begin(team, file.size), 0, file, file.size)
-    if upload := team.uploads.filter(pk=form.cleaned_data.get("upload")).first():
+    pk = form.cleaned_data.get("upload")
+    if pk and (upload := team.uploads.filter(pk=pk).first()):
         return upload
     raise InputError("Choose the archive of your method's image.")

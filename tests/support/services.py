@@ -91,7 +91,7 @@ def docker_engine():
             *("--pidfile", folder / "pid", "--bridge=none", "--iptables=false"),
             *("--ip6tables=false", "--ip-forward=false", "--ip-masq=false"),
         ]
-        with daemon(argv, folder / "log", lambda: answers(f"{folder}/docker.sock")):
+        with daemon(argv, folder / "log", lambda: answers(f"{folder}/docker.sock"), cwd=folder):
             docker.DockerClient(address).ping()
             yield address
         # The engine leaves its default network namespace mounted.
