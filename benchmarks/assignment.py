@@ -20,9 +20,11 @@ def dev_questions(key: str, traces: Iterable[Trace], settled: Mapping[str, bool]
         sources[trace.question_group()].add(trace.source)
     dev = {group for group in sources if settled.get(group)}
     strata: dict[frozenset[str | None], list[str]] = defaultdict(list)
-    for group in sources.keys() - settled.keys():
-        strata[frozenset(sources[group])].append(group)
+    for group, subsets in sources.items():
+        strata[frozenset(subsets)].append(group)
     for groups in strata.values():
-        groups.sort(key=lambda group: keyed_digest(key, group))
-        dev.update(groups[: round(len(groups) * DEV_SHARE)])
+        # Settled ones count, or questions that are added one at a time would never be dev.
+        wanted = max(0, round(len(groups) * DEV_SHARE) - len(dev.intersection(groups)))
+        new = [group for group in groups if group not in settled]
+        dev.update(sorted(new, key=lambda group: keyed_digest(key, group))[:wanted])
     return dev

@@ -22,7 +22,8 @@ class Fact(models.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         if not self._state.adding:
             raise TypeError(f"{type(self).__name__} rows are immutable")
-        super().save(*args, **kwargs)
+        # Or a new object with an existing key would overwrite that row.
+        super().save(*args, **kwargs | {"force_insert": True})
 
 
 def json_text(value: object) -> str:

@@ -93,6 +93,12 @@ def _dev_questions(traces: Sequence[Trace]) -> set[str]:
 
 def _divide(origin: Origin, traces: Sequence[Trace], dev: set[str]) -> Split:
     hidden = [trace for trace in traces if trace.question_group() not in dev]
+    if len(hidden) in (0, len(traces)):
+        raise InputError(
+            f"{origin.title} would have no {'dev' if hidden else 'hidden'} traces: about a quarter "
+            "of the questions go to dev, and one that was imported before keeps its side. "
+            "Add traces of new questions."
+        )
     return _store(origin, hidden, [trace for trace in traces if trace.question_group() in dev])
 
 

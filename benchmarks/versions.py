@@ -1,6 +1,7 @@
 """Storing traces as a split version, and reading them back."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from django.db import transaction
@@ -54,6 +55,9 @@ def _check(split: Split, traces: Sequence[Trace]) -> None:
             f"{len(unlabelled)} of the traces have no label, such as {unlabelled[0]!r}. "
             "A split needs a label on each: add them, or take those traces out."
         )
+    [(name, count)] = Counter(trace.id for trace in traces).most_common(1)
+    if count > 1:
+        raise InputError(f"{count} traces have the id {name[:60]!r}. Give each an id of its own.")
     for trace in traces:
         if len(trace.id) > MAX_ID_LENGTH or not trace.id.isprintable():
             raise InputError(

@@ -28,11 +28,10 @@ def _constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
     }
     guess = guesses[scopes.versions["hidden"][0].pk]
     where = "the dev split" if "dev" in scopes.versions else "the other splits' dev items"
-    return Baseline(
-        name="Constant guess",
-        description=f"Always {guess['agent']} and step {guess['step']}: the commonest on {where}",
-        results=scopes.results(marks),
-    )
+    description = f"Always {guess['agent']} and step {guess['step']}: the commonest on {where}"
+    if guess["step"] is None:
+        return Baseline(name="Constant guess", description="No dev split to choose on", results={})
+    return Baseline(name="Constant guess", description=description, results=scopes.results(marks))
 
 
 def _random(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:

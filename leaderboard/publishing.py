@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from benchmarks.hashing import digest
+from benchmarks.models import Split
 from benchmarks.results import Marks, Result
 from leaderboard.baselines import baseline_rows
 from leaderboard.documents import BoardDocument, Entry, Scope
@@ -35,6 +36,8 @@ def publish(board_id: int) -> None:
     related = ("method__team", "image", "resource_class")
     for run in runs.select_related(*(f"submission__{name}" for name in related)):
         own = scores[run.submission_id]
+        if board.split.version.pk not in own:
+            return  # Not scored on this version yet, which must not be told as "needs a run".
         marks: dict[int, Marks] = {pk: score.marks for pk, score in own.items() if score.marks}
         results = scopes.results(marks)
         if "hidden" in results:
@@ -81,6 +84,8 @@ def sources_of(board: Board, scopes: Scopes) -> str:
         [
             describe_split(board.split.version).model_dump(),
             [version.pk for version in scopes.all_versions],
+            # A split with no twin takes its constant guess from these.
+            list(Split.objects.filter(is_hidden=False).values_list("current", flat=True)),
             list(_scores(board, scopes).order_by("pk").values_list("pk", *fields)),
             sorted(shared_images()),
         ]

@@ -11,7 +11,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import Error, connection
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from submissions.models import Run
@@ -53,17 +53,23 @@ def update(run: Run, **fields: Any) -> None:
 
 def release(run: Run, fault: str = "") -> None:
     """Put the run back in the queue; after a fault, with a pause that grows."""
+    _held(run).update(**_requeued(run, fault))
+
+
+def _requeued(run: Run, fault: str) -> dict[str, Any]:
     fields: dict[str, Any] = {"state": Run.State.QUEUED, "woken_at": None, **UNLEASED}
     if fault:
         pause = min(FIRST_RETRY_SECONDS * 2 ** min(run.faults, 10), LAST_RETRY_SECONDS)
         retry_at = timezone.now() + timedelta(seconds=pause)
         fields |= {"fault": fault, "faults": F("faults") + 1, "retry_at": retry_at}
-    _held(run).update(**fields)
+    return fields
 
 
 def requeue_expired() -> None:
-    for run in Run.objects.filter(lease_expires_at__lt=timezone.now()).defer("plan"):
-        release(run, "Its worker stopped answering.")
+    expired = Q(lease_expires_at__lt=timezone.now())
+    for run in Run.objects.filter(expired).defer("plan"):
+        # Asked again, as its worker may have renewed the lease since.
+        _held(run).filter(expired).update(**_requeued(run, "Its worker stopped answering."))
 
 
 @contextmanager

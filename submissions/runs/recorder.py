@@ -18,7 +18,7 @@ class Recorder:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._pending: list[Prediction] = []
-        self._flushed_at = time.monotonic()
+        self._flushed_at = self._charged_until = self._added_at = time.monotonic()
 
     def add(self, outcome: Outcome) -> None:
         self._pending.append(
@@ -32,15 +32,20 @@ class Recorder:
                 seconds=outcome.seconds,
             )
         )
+        self._added_at = time.monotonic()
         self.flush_if_due()
 
     def flush_if_due(self) -> None:
-        if self._pending and time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
+        if time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
             self.flush()
 
     def flush(self) -> None:
-        now = time.monotonic()
+        """Only time that led to an outcome is charged: the rest may be the platform's fault."""
+        if not self._pending:
+            return
+        spent = self._added_at - self._charged_until
         with transaction.atomic():
-            leases.update(self._run, seconds=F("seconds") + (now - self._flushed_at), faults=0)
+            leases.update(self._run, seconds=F("seconds") + spent, faults=0)
             Prediction.objects.bulk_create(self._pending, batch_size=500)
-        self._pending, self._flushed_at = [], now
+        self._run.faults = 0
+        self._pending, self._charged_until, self._flushed_at = [], self._added_at, time.monotonic()
