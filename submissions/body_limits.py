@@ -1,5 +1,6 @@
 """Refuses an oversized request before any of it is read or spooled to disk."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -28,8 +29,11 @@ def member_upload(request: HttpRequest) -> int:
 
 
 def content_length(request: HttpRequest) -> int:
-    text = request.META.get("CONTENT_LENGTH") or ""
-    return int(text) if text.isdecimal() and len(text) < 20 else 0
+    """Read as Django reads it, so that no spelling gets a body past the limit."""
+    try:
+        return min(int(request.META.get("CONTENT_LENGTH") or 0), sys.maxsize)
+    except ValueError:
+        return 0
 
 
 class BodyLimitMiddleware(MiddlewareMixin):

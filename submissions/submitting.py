@@ -1,7 +1,6 @@
 """Every write that a team makes to a submission. Pages, API and demo all call these."""
 
 from dataclasses import asdict
-from functools import partial
 
 from django.conf import settings
 from django.db import transaction
@@ -11,7 +10,7 @@ from benchmarks.hashing import JsonObject
 from methods.catalog import BUNDLED
 from sandbox.archives import ImageInfo, inspect_archive
 from submissions import quotas, uploads
-from submissions.blobs import delete_parts, open_parts
+from submissions.blobs import open_parts
 from submissions.models import Image, Method, Run, Submission, Team, Upload, User
 from submissions.orders import Order, plan_runs
 from submissions.runs.transitions import cancel_runs
@@ -32,6 +31,19 @@ def submit_upload(user: User, upload: Upload, order: Order) -> Submission:
     """Turn a finished upload into a submission. Repeating the call gives the same one."""
     if upload.submission:
         return upload.submission
+    try:
+        return _submit_upload(user, upload, order)
+    except (InputError, FileNotFoundError) as error:
+        # Another request may have used the quota for this very upload, or removed its bytes.
+        stored = Upload.objects.filter(pk=upload.pk).first()
+        if stored and stored.submission:
+            return stored.submission
+        if stored is None and isinstance(error, FileNotFoundError):
+            raise uploads.Discarded from error
+        raise
+
+
+def _submit_upload(user: User, upload: Upload, order: Order) -> Submission:
     if upload.received < upload.size:
         raise InputError(f"Only {upload.received} of {upload.size} bytes have arrived.")
     check_order(upload.team, order)
@@ -45,7 +57,7 @@ def submit_upload(user: User, upload: Upload, order: Order) -> Submission:
     with transaction.atomic():
         team = Team.objects.select_for_update().get(pk=upload.team_id)
         if (locked := Upload.objects.select_for_update().filter(pk=upload.pk).first()) is None:
-            raise InputError("This upload was discarded. Begin a new one.")
+            raise uploads.Discarded
         if locked.submission is None:
             locked.submission = _create(user, team, order, image=_keep_image(info, locked))
             locked.save()
@@ -76,7 +88,7 @@ def _keep_image(info: ImageInfo, upload: Upload) -> Image:
         digest=info.digest, defaults={**fields, "parts": upload.parts}
     )
     if not is_new:
-        transaction.on_commit(partial(delete_parts, upload.parts), robust=True)
+        uploads.delete_bytes(upload)
     return image
 
 

@@ -31,6 +31,11 @@ class WrongOffset(InputError):
         self.received = received
 
 
+class Discarded(InputError):
+    def __init__(self) -> None:
+        super().__init__("This upload was discarded. Begin a new one.")
+
+
 class _Body(io.RawIOBase):
     """At most `length` bytes of a request. A dropped connection is its end."""
 
@@ -82,6 +87,8 @@ def append(upload: Upload, offset: int, source: Readable, length: int) -> Upload
     """Store the next bytes. If the connection drops, what arrived is kept."""
     if offset != upload.received:
         raise WrongOffset(upload.received)
+    if offset == upload.size:
+        raise InputError("The whole file has arrived. Submit the upload.")
     if not 0 < length <= upload.size - offset:
         raise InputError(
             f"Send from 1 to {upload.size - offset} bytes, with a Content-Length, not {length}."
@@ -102,17 +109,21 @@ def append(upload: Upload, offset: int, source: Readable, length: int) -> Upload
     if not won:
         default_storage.delete(name)
     if (stored := Upload.objects.filter(pk=upload.pk).first()) is None:
-        raise InputError("This upload was discarded. Begin a new one.")
+        raise Discarded
     if not won:
         raise WrongOffset(stored.received)
     return stored
 
 
 def discard(upload: Upload) -> None:
-    folder = _folder(upload)
     deleted, _ = Upload.objects.filter(pk=upload.pk, submission=None).delete()
     if deleted:
-        transaction.on_commit(lambda: _delete_folder(folder), robust=True)
+        delete_bytes(upload)
+
+
+def delete_bytes(upload: Upload) -> None:
+    """Once the transaction has committed."""
+    transaction.on_commit(lambda: _delete_folder(_folder(upload)), robust=True)
 
 
 def discard_stale() -> None:

@@ -27,4 +27,4 @@ class TeamForm(forms.ModelForm[Team]):
 
 
 class InviteForm(forms.Form):
-    email = forms.EmailField(required=False, label="Their email (optional)")
+    email = forms.EmailField(required=False, max_length=254, label="Their email (optional)")

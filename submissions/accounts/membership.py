@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.contrib.auth.tokens import default_token_generator
 from django.core.mail import send_mail
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
@@ -31,14 +31,14 @@ def sign_up(user: User, invitation: Invitation | None) -> None:
     if mode == "closed":
         raise InputError("Sign-up is closed. Ask a maintainer for an invitation.")
     user.is_active = mode == "open"
-    user.save()
+    _save_named(user)
     if invitation:
         accept(user, invitation)
 
 
 @transaction.atomic
 def found_team(user: User, team: Team) -> None:
-    team.save()
+    _save_named(team)
     _join(user, team)
 
 
@@ -51,6 +51,14 @@ def accept(user: User, invitation: Invitation) -> None:
         _join(user, invitation.team)
 
 
+def _save_named(named: User | Team) -> None:
+    # The form found the name free, but a second click can arrive in between.
+    try:
+        named.save()
+    except IntegrityError as error:
+        raise InputError(f"The name {named} was taken a moment ago, perhaps by you.") from error
+
+
 def _join(user: User, team: Team) -> None:
     if not User.objects.filter(pk=user.pk, team=None).update(team=team):
         raise InputError(
@@ -60,7 +68,8 @@ def _join(user: User, team: Team) -> None:
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now())
+    """Not those of a suspended account, whose owner could come back through one."""
+    return Invitation.objects.filter(expires_at__gt=timezone.now(), invited_by__is_active=True)
 
 
 def find_invitation(token: str) -> Invitation | None:

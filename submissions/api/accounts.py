@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth import authenticate
 from drf_spectacular.utils import extend_schema
+from knox.auth import TokenAuthentication
 from knox.models import AuthToken
 from pydantic import BaseModel
 from rest_framework import serializers
@@ -53,6 +54,17 @@ class TokensView(APIView):
         if not user.is_active:
             raise InputError(INACTIVE)
         return respond(Token(token=AuthToken.objects.create(user)[1]), 201)
+
+
+class CurrentTokenView(APIView):
+    authentication_classes = (TokenAuthentication,)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Revoke the token that this request is sent with."""
+        assert isinstance(request.auth, AuthToken)
+        request.auth.delete()
+        return Response(status=204)
 
 
 class AccountView(APIView):

@@ -20,19 +20,22 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
             {"detail": str(error)}, status=403 if isinstance(error, QuotaSpent) else 400
         )
     if isinstance(error, ValidationError):
-        detail = " ".join(_sentences(error.detail, ""))
-        return Response({"detail": detail, "fields": error.detail}, status=400)
+        fields = dict(_problems(error.detail, ""))
+        detail = " ".join(f"{field}: {text}" if field else text for field, text in fields.items())
+        return Response({"detail": detail, "fields": fields}, status=400)
+    if isinstance(error, UnicodeDecodeError):  # As from a token's header.
+        return Response({"detail": "The request has text that is not UTF-8."}, status=400)
     if isinstance(error, RecursionError):
         return Response({"detail": "The JSON is nested too deeply."}, status=400)
     return exception_handler(error, context)
 
 
-def _sentences(detail: object, field: str) -> Iterator[str]:
+def _problems(detail: Any, field: str) -> Iterator[tuple[str, str]]:
+    """Each field's dotted path, with what is wrong there. The whole body's path is empty."""
     if isinstance(detail, dict):
         for name, inner in detail.items():
-            yield from _sentences(inner, f"{field}.{name}".lstrip("."))
-    elif isinstance(detail, list):
-        for inner in detail:
-            yield from _sentences(inner, field)
+            path = field if name == "non_field_errors" else f"{field}.{name}".lstrip(".")
+            yield from _problems(inner, path)
     else:
-        yield f"{field}: {detail}" if field else str(detail)
+        # A message may quote the input, and half a surrogate pair cannot be sent back.
+        yield field, " ".join(dict.fromkeys(map(str, detail))).encode(errors="replace").decode()

@@ -1,5 +1,7 @@
 """The splits, and the traces of those that the caller may read."""
 
+from typing import Any
+
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -32,6 +34,10 @@ class SplitsView(APIView):
 
 class TracesView(APIView):
     permission_classes = ()
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """No renderer writes the traces, so asking for their media type must not be refused."""
+        return super().perform_content_negotiation(request, force=True)
 
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:

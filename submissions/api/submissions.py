@@ -16,6 +16,7 @@ from submissions import submitting
 from submissions.api.base import respond, team_of, user_of
 from submissions.descriptions import METHOD_FIELDS
 from submissions.models import Method, Submission
+from submissions.models.submissions import WEB_LINK
 from submissions.orders import MAX_SEED, make_order
 from submissions.reports import (
     ItemReport,
@@ -33,7 +34,12 @@ class MethodSerializer(serializers.ModelSerializer[Method]):
     class Meta:
         model = Method
         fields = METHOD_FIELDS
-        extra_kwargs = {"training_data": {"required": False}}
+        # The framework leaves the model's link validators out, and its own allows ftp.
+        extra_kwargs = {
+            "training_data": {"required": False},
+            "paper_url": {"validators": [WEB_LINK]},
+            "code_url": {"validators": [WEB_LINK]},
+        }
 
 
 class OrderSerializer(serializers.Serializer[Any]):

@@ -19,7 +19,7 @@ from submissions.body_limits import content_length
 
 class UploadSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(read_only=True)
-    size = serializers.IntegerField(help_text="Of the whole file, in bytes.")
+    size = serializers.IntegerField(max_value=2**63 - 1, help_text="Of the whole file, in bytes.")
     key = serializers.CharField(
         max_length=200, default="", help_text="Names the file, as its SHA-256 does, to resume it."
     )

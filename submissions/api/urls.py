@@ -4,16 +4,17 @@ from django.urls import path
 from submissions.api import accounts, splits, submissions, uploads
 from submissions.body_limits import body_limit
 
-# This view reads no byte before it has authenticated the request.
-_upload = body_limit(lambda _: settings.MAX_UPLOAD_BYTES)(uploads.UploadView.as_view())
+# A PATCH is streamed, and no byte of it is read before the request is authenticated.
+_large = body_limit(lambda request: settings.MAX_UPLOAD_BYTES if request.method == "PATCH" else 0)
 
 urlpatterns = [
     path("tokens/", accounts.TokensView.as_view()),
+    path("tokens/current/", accounts.CurrentTokenView.as_view()),
     path("account/", accounts.AccountView.as_view()),
     path("splits/", splits.SplitsView.as_view()),
     path("splits/<slug:slug>/traces/", splits.TracesView.as_view(), name="api-traces"),
     path("uploads/", uploads.UploadsView.as_view(), name="api-uploads"),
-    path("uploads/<uuid:id>/", _upload),
+    path("uploads/<uuid:id>/", _large(uploads.UploadView.as_view())),
     path("submissions/", submissions.SubmissionsView.as_view()),
     path("submissions/preflight/", submissions.PreflightView.as_view()),
     path("submissions/<int:id>/", submissions.SubmissionView.as_view()),

@@ -20,12 +20,22 @@ from submissions.runs.queue import live_workers
 from submissions.sharing import shared_images
 from submissions.waking import wake_pipeline
 
-UserForm = forms.modelform_factory(
-    User,
-    fields=["email", "team", "is_active", "is_staff"],
-    labels={"is_active": "May sign in", "is_staff": "Maintainer"},
-    help_texts={"is_active": "", "is_staff": "Maintainers can read the hidden splits."},
-)
+
+class UserForm(forms.ModelForm[User]):
+    class Meta:
+        model = User
+        fields = ["email", "team", "is_active", "is_staff"]
+        labels = {"is_active": "May sign in", "is_staff": "Maintainer"}
+        help_texts = {"is_active": "", "is_staff": "Maintainers can read the hidden splits."}
+
+    def clean(self) -> None:
+        super().clean()
+        stays = self.cleaned_data.get("is_active") and self.cleaned_data.get("is_staff")
+        others = User.objects.filter(is_active=True, is_staff=True).exclude(pk=self.instance.pk)
+        if not stays and not others.exists():
+            raise forms.ValidationError("This is the last maintainer. Appoint another one first.")
+
+
 TeamForm = forms.modelform_factory(Team, fields=["name", "hidden_run_quota"])
 ResourceClassForm = forms.modelform_factory(ResourceClass, fields="__all__")
 

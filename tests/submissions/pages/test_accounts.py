@@ -1,0 +1,42 @@
+import re
+
+import pytest
+from django.test import Client
+
+from submissions.models import User
+from tests.support.site import make_maintainer, make_member
+
+pytestmark = pytest.mark.django_db
+NEW = "another-long-phrase"
+
+
+def assert_resets_once(text):
+    link, client = re.search(r"http[^\s\"<]+/password/reset/[\w/-]+", text)[0], Client()
+    client.post(client.get(link).url, {"new_password1": NEW, "new_password2": NEW})
+    assert client.login(username="ada", password=NEW)
+    assert "has been used" in Client().get(link).text
+
+
+def test_with_no_mail_server_a_maintainer_copies_a_reset_link(client):
+    assert "Ask a maintainer" in client.get("/password/forgotten/").text
+    client.force_login(make_maintainer())
+    page = client.post(f"/manage/people/{make_member().pk}/reset/")
+    assert page["Cache-Control"] == "no-store"
+    assert_resets_once(page.text)
+
+
+def test_a_reset_link_is_mailed_without_telling_who_has_an_account(client, settings, mailoutbox):
+    settings.HAS_MAIL, settings.SITE_URL = True, "http://localhost:81"
+    make_member()
+    for email in ("ada@example.org", "nobody@example.org"):
+        page = client.post("/password/forgotten/", {"email": email}, follow=True)
+        assert "Check your email" in page.text
+    [mail] = mailoutbox
+    assert "http://localhost:81/password/reset/" in mail.body
+    assert_resets_once(mail.body)
+
+
+def test_suspension_ends_a_session(client):
+    client.force_login(make_member())
+    User.objects.update(is_active=False)
+    assert client.get("/team/").url.startswith("/sign-in/")
