@@ -23,7 +23,8 @@ class Fact(models.Model):
         if not self._state.adding:
             raise TypeError(f"{type(self).__name__} rows are immutable")
         # Or a new object with an existing key would overwrite that row.
-        super().save(*args, **kwargs | {"force_insert": True})
+        kwargs["force_insert"] = True
+        super().save(*args, **kwargs)
 
 
 def json_text(value: object) -> str:
