@@ -5,7 +5,7 @@ from pathlib import Path
 import docker
 import pytest
 
-from tests.support import images, services
+from tests.support import browser, images, services
 
 
 @contextmanager
@@ -82,3 +82,9 @@ def postgresql_url():
 @pytest.fixture(scope="session")
 def redis_url():
     yield from started(services.redis)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with skip_if_unavailable():
+        return browser.chromium_path()

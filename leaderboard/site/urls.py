@@ -20,3 +20,4 @@ urlpatterns = [
     path("api/v1/", include(api_v1)),
     path("", include("submissions.pages.urls")),
 ]
+handler404 = "leaderboard.site.errors.not_found"

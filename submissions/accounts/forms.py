@@ -1,5 +1,6 @@
 from django import forms
-from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm, UserCreationForm
+from knox.models import AuthToken
 
 from submissions.models import Team, User
 
@@ -17,6 +18,13 @@ class SignUpForm(UserCreationForm[User]):
 
 class SignInForm(AuthenticationForm):
     error_messages = {**AuthenticationForm.error_messages, "inactive": INACTIVE}
+
+
+class ResetForm(SetPasswordForm[User]):
+    def save(self, commit: bool = True) -> User:
+        # Whoever knew the old password may have made a token with it.
+        AuthToken.objects.filter(user=self.user).delete()
+        return super().save(commit)
 
 
 class TeamForm(forms.ModelForm[Team]):

@@ -34,8 +34,7 @@ def new_team(request: SignedIn) -> HttpResponse:
         with refusal_shown(form):
             membership.found_team(request.user, form.save(commit=False))
             return redirect("team")
-    text = "Methods are entered by teams, and an account has one. To join yours, ask for its link."
-    return form_page(request, form, "Start a team", "Start the team", text)
+    return render(request, "teams/new.html", {"form": form})
 
 
 @member_required
@@ -51,7 +50,6 @@ def dashboard(request: SignedIn, team: Team) -> HttpResponse:
         "quota": [(split, used[split.pk]) for split in Split.objects.filter(is_hidden=True)],
         "invitations": membership.open_invitations().filter(team=team),
         "invite_form": InviteForm(),
-        "tokens": AuthToken.objects.filter(user=request.user).order_by("created"),
     }
     return render(request, "teams/dashboard.html", context)
 

@@ -2,7 +2,7 @@ from django.contrib.auth import views as auth
 from django.urls import path, reverse_lazy
 from django.views.generic import TemplateView
 
-from submissions.accounts.forms import SignInForm
+from submissions.accounts.forms import ResetForm, SignInForm
 from submissions.pages import accounts, manage, splits, submissions, submit, teams
 
 _password_form = {
@@ -33,7 +33,7 @@ urlpatterns = [
     path("password/mailed/", TemplateView.as_view(**_mailed), name="password_reset_done"),
     path(
         "password/reset/<uidb64>/<token>/",
-        auth.PasswordResetConfirmView.as_view(**_password_form),
+        auth.PasswordResetConfirmView.as_view(form_class=ResetForm, **_password_form),
         name="password_reset_confirm",
     ),
     path("team/", teams.dashboard, name="team"),

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
+TEST_BASE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/blameboard-tests/python-base.tar
+
+ifneq ($(wildcard ../shared/data),)
+export BLAMEBOARD_DATA ?= $(abspath ../shared/data)
+endif
+
+.PHONY: demo install dev test test-base lint bench lock
+
+demo: install
+	$(BIN)/blameboard demo $(ARGS)
+
+install: .venv/installed
+dev: .venv/installed-dev
+
+test: dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+bench: dev
+	$(BIN)/python -m tests.bench $(ARGS)
+
+# The container tests' base image, made from the host's Debian mirror with no image registry.
+test-base: $(TEST_BASE)
+$(TEST_BASE):
+	mkdir -p $(@D)
+	mmdebstrap --quiet --variant=extract --format=tar --include=python3,dash,coreutils,libc-bin \
+		bookworm $@.part $(wildcard /etc/apt/sources.list.d/debian.sources)
+	mv $@.part $@
+
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Blameboard needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,10 @@
+"""Programs get JSON, even at an address that does not exist."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is no such route. See /api/v1/docs/."}, status=404)
+    return defaults.page_not_found(request, exception)

@@ -1,0 +1,30 @@
+import json
+
+from tests.support.instances import Instance
+
+ENTRIES = """
+from leaderboard.models import Board
+from submissions.models import Submission
+board = json.loads(Board.objects.get(setting="with-answer").current.body)
+print(json.dumps([Submission.objects.count(), [e["sandboxed"] for e in board["entries"]]]))
+"""
+
+
+def test_the_demo_makes_do_repeats_harmlessly_and_moves_to_containers(
+    tmp_path, engine_address, python_base
+):
+    site = Instance(tmp_path)
+    first = site.run("demo", "--no-serve", "--json")
+    assert first.returncode == 0, first.stderr
+    for words in ("Going on without Who&When", "not sandboxed", "Install and start Docker"):
+        assert words in first.stderr
+    count, sandboxed = site.python(ENTRIES)
+    assert count >= 3
+    assert sandboxed == [False] * count
+
+    assert site.json("demo", "--no-serve") == json.loads(first.stdout)
+    assert site.python(ENTRIES) == [count, sandboxed]
+
+    site.env["DOCKER_HOST"] = engine_address
+    assert site.json("demo", "--no-serve")["sandboxed"]
+    assert site.python(ENTRIES) == [2 * count, [True] * count]
