@@ -1,6 +1,5 @@
 """One item's requests and replies, within its limits of time and output."""
 
-import json
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from benchmarks.tracks.base import MalformedReply
 from sandbox.instances import STDOUT, Instance, Output
 from sandbox.limits import Limits
 from sandbox.logs import Log
-from sandbox.outcomes import ErrorKind, Job
+from sandbox.outcomes import ErrorKind
 from sandbox.replies import Dialogue, find_botched_reply, parse_object
 
 POLL_SECONDS = 0.1  # How often `checkpoint` is called while nothing arrives.
@@ -39,9 +38,9 @@ class Session:
 
 
 class Exchange:
-    def __init__(self, session: Session, job: Job, limits: Limits) -> None:
+    def __init__(self, session: Session, dialogue: Dialogue, limits: Limits) -> None:
         self.log = Log()
-        self.dialogue = Dialogue(job)
+        self.dialogue = dialogue
         self._session = session
         self._limits = limits
         self._output_bytes = 0
@@ -49,13 +48,16 @@ class Exchange:
         self._recent: deque[str] = deque(maxlen=RECENT_LINES)
         self._complaint: str | None = None
 
-    def run(self, checkpoint: Callable[[], None]) -> JsonObject:
-        """The item's prediction, or ItemFailed. `checkpoint` raises to end the wait."""
+    def run(self, checkpoint: Callable[[], None], meanwhile: Callable[[], None]) -> JsonObject:
+        """The item's prediction, or ItemFailed.
+
+        `checkpoint` raises to end the wait. `meanwhile` is work to do while the method thinks.
+        """
         began = time.monotonic()
         deadline = began + self._limits.item_seconds
         while self.dialogue.prediction is None:
-            request = json.dumps(self.dialogue.request)
-            self._session.instance.send(request.encode() + b"\n")
+            self._session.instance.send(self.dialogue.line)
+            meanwhile()
             if self._session.has_replied:
                 self._await_reply(deadline, checkpoint)
             else:

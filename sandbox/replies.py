@@ -6,7 +6,10 @@ import math
 import re
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from benchmarks.hashing import JsonObject
 from benchmarks.tracks import Conversation
@@ -59,6 +62,8 @@ class Dialogue:
             self.request: JsonObject = {"id": self.id, **self._conversation.send(reply)}
         except StopIteration as end:
             self.prediction = end.value
+        else:
+            self.line = _request_line(self.request)
 
     def _replayed(self) -> Conversation:
         conversation = self._job.converse()
@@ -66,6 +71,14 @@ class Dialogue:
         for reply in self.replies:
             conversation.send(reply)
         return conversation
+
+
+def _request_line(request: JsonObject) -> bytes:
+    """ASCII, spaced as `json.dumps` does. msgspec is three times as fast, but cannot escape."""
+    with suppress(UnicodeEncodeError):
+        if (line := msgspec.json.encode(request)).isascii():
+            return msgspec.json.format(line, indent=0) + b"\n"
+    return f"{json.dumps(request)}\n".encode()
 
 
 def parse_object(line: str) -> JsonObject | None:

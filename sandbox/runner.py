@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from sandbox.diagnosis import diagnose
 from sandbox.exchange import Exchange, ItemFailed, Session
 from sandbox.instances import CannotStart, Launcher
 from sandbox.logs import storable
 from sandbox.outcomes import Ending, ErrorKind, Job, Outcome
+from sandbox.replies import Dialogue
 
 __all__ = ["Launcher", "run_jobs"]
 
@@ -38,8 +40,8 @@ def run_jobs(
     run = _Run(launcher, before_first_item, interrupted)
     done = 0
     try:
-        for job in jobs:
-            on_outcome(run.take(job))
+        for job, following in zip_longest(jobs, jobs[1:]):
+            on_outcome(run.take(job, following))
             done += 1
         return Ending.COMPLETE
     except _RunEnded as end:
@@ -79,8 +81,11 @@ class _Run:
         self._deadline = time.monotonic() + launcher.limits.run_seconds
         self._session: Session | None = None
         self._tally = _Tally()
+        self._following: Job | None = None
+        self._prepared: dict[str, Dialogue] = {}
 
-    def take(self, job: Job) -> Outcome:
+    def take(self, job: Job, following: Job | None) -> Outcome:
+        self._following = following
         self._checkpoint()
         if self._tally.hopeless():
             raise _RunEnded(Ending.STOPPED_EARLY)
@@ -101,9 +106,10 @@ class _Run:
 
     def _attempt(self, job: Job, began: float) -> Outcome:
         session = self._session or self._start_method()
-        exchange = Exchange(session, job, self._launcher.limits)
+        dialogue = self._prepared.pop(job.id, None) or Dialogue(job)
+        exchange = Exchange(session, dialogue, self._launcher.limits)
         try:
-            prediction = exchange.run(self._checkpoint)
+            prediction = exchange.run(self._checkpoint, meanwhile=self._prepare_following)
         except ItemFailed as failure:
             symptom, detail = failure.kind, failure.detail
         else:
@@ -121,6 +127,12 @@ class _Run:
         log = exchange.abandon()
         kind, detail = diagnose(symptom, detail, condition, log, sandboxed=self._launcher.sandboxed)
         return Outcome(job.key, error=kind, detail=storable(detail), log=log, seconds=seconds)
+
+    def _prepare_following(self) -> None:
+        # Loading and encoding a trace takes as long as a quick method's reply.
+        job, self._following = self._following, None
+        if job:
+            self._prepared[job.id] = Dialogue(job)
 
     def _start_method(self) -> Session:
         self._session = Session(self._launcher.start())

@@ -1,7 +1,8 @@
 """A run's plan, as jobs for the runner."""
 
-import json
 from functools import partial
+
+import msgspec
 
 from benchmarks.models import TraceInput
 from benchmarks.tracks import TRACKS, Conversation, Setting
@@ -23,6 +24,6 @@ def remaining_jobs(run: Run) -> list[Job]:
         if key not in bodies:
             coming = [key for key, _ in plan[index : index + INPUTS_IN_MEMORY]]
             bodies.update(TraceInput.objects.filter(pk__in=coming).values_list("pk", "body"))
-        return track.converse(json.loads(bodies.pop(key)), setting)
+        return track.converse(msgspec.json.decode(bodies.pop(key)), setting)
 
     return [Job(key, id, partial(converse, index)) for index, (key, id) in enumerate(plan)]

@@ -3,8 +3,9 @@ import re
 import pytest
 from django.test import Client
 
+from submissions.accounts.membership import reset_link
 from submissions.models import User
-from tests.support.site import make_maintainer, make_member
+from tests.support.site import api_client, make_maintainer, make_member
 
 pytestmark = pytest.mark.django_db
 NEW = "another-long-phrase"
@@ -23,6 +24,13 @@ def test_with_no_mail_server_a_maintainer_copies_a_reset_link(client):
     page = client.post(f"/manage/people/{make_member().pk}/reset/")
     assert page["Cache-Control"] == "no-store"
     assert_resets_once(page.text)
+
+
+def test_a_password_reset_revokes_the_tokens(client):
+    api = api_client(user := make_member())
+    form = client.get(reset_link(user), follow=True).redirect_chain[-1][0]
+    client.post(form, {"new_password1": "a-newer-phrase", "new_password2": "a-newer-phrase"})
+    assert api.get("/api/v1/account/").status_code == 401
 
 
 def test_a_reset_link_is_mailed_without_telling_who_has_an_account(client, settings, mailoutbox):
