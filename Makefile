@@ -7,7 +7,7 @@ ifneq ($(wildcard ../shared/data),)
 export BLAMEBOARD_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo install dev test test-base lint bench lock
+.PHONY: demo install dev test test-base test-model lint bench lock
 
 demo: install
 	$(BIN)/blameboard demo $(ARGS)
@@ -17,6 +17,9 @@ dev: .venv/installed-dev
 
 test: dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-model: dev .venv-model/installed
+	$(BIN)/pytest -m model tests/model $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .
@@ -52,3 +55,9 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/installed
+
+# Apart from .venv, as it takes gigabytes.
+.venv-model/installed:
+	$(PYTHON) -m venv .venv-model
+	.venv-model/bin/pip install --quiet torch==2.13.0 'transformers[serving]'
+	@touch $@
