@@ -6,6 +6,7 @@ from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
+from kombu import Queue
 from kombu.transport.sqlalchemy import Transport
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard.site.settings")
@@ -43,7 +44,7 @@ def prepare_broker() -> None:
         database.execute("PRAGMA journal_mode=WAL")
     with app.connection_for_write() as connection:
         for queue in (CONTROL_QUEUE, SANDBOX_QUEUE):
-            connection.default_channel.queue_declare(queue)
+            Queue(queue).declare(channel=connection.default_channel)
 
 
 def prune_broker() -> None:
