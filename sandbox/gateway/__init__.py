@@ -1,0 +1,1 @@
+"""The OpenAI-compatible endpoint that methods see: checked, metered, recorded and replayed."""

@@ -1,0 +1,54 @@
+"""What is kept of a model call, and the sums over calls. Costs are in nano-dollars."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+
+from benchmarks.hashing import JsonObject
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cost + other.cost,
+        )
+
+
+@dataclass(frozen=True)
+class Call:
+    """One answer to a method. The request holds a trace, so only its digest is kept."""
+
+    request: str
+    occurrence: int  # How many equal requests the item had made before.
+    status: int
+    response: JsonObject
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: int = 0
+    seconds: float = 0.0
+
+    def to_json(self) -> JsonObject:
+        return dict(vars(self))
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> "Call":
+        """Raises ValueError, naming the field, for what `to_json` cannot have written."""
+        kinds = {"request": (str,), "response": (dict,), "seconds": (int, float)}
+        values = {field.name: stored.get(field.name) for field in fields(cls)}
+        for name, value in values.items():
+            if type(value) not in kinds.get(name, (int,)):
+                raise ValueError(f"a call's {name!r} is missing or of the wrong type")
+        return cls(**{name: stored[name] for name in values})
+
+
+def usage_of(calls: Iterable[Call]) -> Usage:
+    each = (Usage(1, call.input_tokens, call.output_tokens, call.cost) for call in calls)
+    return sum(each, Usage())
