@@ -1,10 +1,16 @@
 """The methods that come with Blameboard."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from methods import estimates
 from methods.folders import PACKAGE, method_files, write_files
+from methods.kit import Trace
+
+_PROMPTED = "None: a prompt, not fitted to any labels. The model's own training data is unknown."
 
 
 @dataclass(frozen=True)
@@ -13,6 +19,12 @@ class BundledMethod:
     title: str
     description: str
     training_data: str = "None: a fixed rule, not fitted to any labels."
+    tokens: Callable[[Trace], int] | None = None  # Likely use on a trace, if it calls a model.
+    imports: tuple[str, ...] = ()  # The other methods' modules that it is built on.
+
+    @property
+    def uses_model(self) -> bool:
+        return self.tokens is not None
 
     @property
     def module(self) -> str:
@@ -39,13 +51,49 @@ BUNDLED: dict[str, BundledMethod] = {
             "Blames the first step that its agent had to do again, or else the last step. "
             "Uses no model.",
         ),
+        BundledMethod(
+            "all-at-once",
+            "All at once",
+            "Shows a model the whole log, and asks once for the agent and the step.",
+            _PROMPTED,
+            estimates.all_at_once,
+        ),
+        BundledMethod(
+            "step-by-step",
+            "Step by step",
+            "Shows a model one more step at a time, and stops at the first decisive error.",
+            _PROMPTED,
+            estimates.step_by_step,
+        ),
+        BundledMethod(
+            "binary-search",
+            "Binary search",
+            "Asks a model which half of the steps holds the error, until one step is left.",
+            _PROMPTED,
+            estimates.binary_search,
+        ),
+        BundledMethod(
+            "hybrid",
+            "Hybrid",
+            "All-at-once picks the agent, and step-by-step then looks at that agent's steps.",
+            _PROMPTED,
+            estimates.hybrid,
+            imports=("all_at_once", "step_by_step"),
+        ),
     ]
 }
 
 
+def estimate_tokens(name: str, trace_input: dict[str, Any]) -> int:
+    """The tokens that a method is likely to use on one trace, in and out."""
+    tokens = BUNDLED[name].tokens
+    return tokens(Trace.from_json(trace_input)) if tokens else 0
+
+
 def write_folder(name: str, folder: Path) -> None:
     """Write a folder that builds the method's image, with the same bytes each time."""
-    write_files(method_files(BUNDLED[name].module), folder)
+    method = BUNDLED[name]
+    write_files(method_files(method.module, imports=method.imports), folder)
 
 
 def local_command(name: str) -> list[str]:

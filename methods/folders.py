@@ -67,12 +67,15 @@ if __name__ == "__main__":
 '''
 
 
-def method_files(module: str, *, requirements: bool = False) -> dict[str, str]:
-    """A folder whose `method.py` is this package's `module`."""
+def method_files(
+    module: str, *, requirements: bool = False, imports: tuple[str, ...] = ()
+) -> dict[str, str]:
+    """A folder whose `method.py` is this package's `module`, with the modules that it `imports`."""
     return {
         **_build_files("method.py", requirements),
         "README.md": _README.format(about=_ABOUT_METHOD),
-        "method.py": (PACKAGE / f"{module}.py").read_text(encoding="utf-8"),
+        "method.py": _source(module),
+        **{f"methods/{name}.py": _source(name) for name in imports},
         **_kit_files(),
     }
 
@@ -100,6 +103,10 @@ def write_files(files: dict[str, str], folder: Path) -> None:
                 (folder / parent).chmod(0o755)
         (folder / name).write_bytes(text.encode())
         (folder / name).chmod(0o644)
+
+
+def _source(module: str) -> str:
+    return (PACKAGE / f"{module}.py").read_text(encoding="utf-8")
 
 
 def _build_files(script: str, requirements: bool) -> dict[str, str]:

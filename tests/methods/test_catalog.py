@@ -44,7 +44,7 @@ def test_with_no_evidence_the_last_step_is_guessed(method):
     assert blamed(method, "human: alone") == ("human", 0)
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", [name for name in BUNDLED if not BUNDLED[name].uses_model])
 def test_the_folder_and_the_local_command_are_one_method(name, tmp_path):
     write_folder(name, tmp_path / "folder")
     (tmp_path / "methods.py").write_text("raise SystemExit('not this one')")
