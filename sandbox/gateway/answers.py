@@ -12,6 +12,7 @@ CHAT = "chat/completions"
 EMBEDDINGS = "embeddings"
 MAX_ERROR_CHARACTERS = 4000
 
+_LARGEST_FLOAT32 = 3.4e38
 _NUMBER = (int, float)
 _TOKEN = {"token": str, "logprob": _NUMBER, "bytes": [int]}
 _TOKENS = [{**_TOKEN, "top_logprobs": [_TOKEN]}]
@@ -81,6 +82,8 @@ def _completion(answer: Any) -> JsonObject | None:
 def _vectors(answer: Any) -> JsonObject | None:
     kept = _keep(answer, _VECTORS)
     if not kept or not kept.get("data") or not all(row.get("embedding") for row in kept["data"]):
+        return None
+    if any(max(map(abs, row["embedding"])) > _LARGEST_FLOAT32 for row in kept["data"]):
         return None
     rows = [{"index": at, **row, "object": "embedding"} for at, row in enumerate(kept["data"])]
     return {**kept, "data": rows, "object": "list"}

@@ -45,7 +45,12 @@ def _chunks(answer: JsonObject, with_usage: bool) -> Iterator[JsonObject]:
         delta = dict(choice["message"])
         if calls := delta.pop("tool_calls", None):
             delta["tool_calls"] = [{**call, "index": at} for at, call in enumerate(calls)]
-        blank = {"index": choice["index"], "delta": {}, "logprobs": None, "finish_reason": None}
+        blank: JsonObject = {
+            "index": choice["index"],
+            "delta": {},
+            "logprobs": None,
+            "finish_reason": None,
+        }
         # The role goes alone, as OpenAI sends it: clients count a first chunk's logprobs twice.
         opening = {"role": delta.pop("role"), "content": None if delta["content"] is None else ""}
         for part in (
