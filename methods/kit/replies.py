@@ -48,7 +48,7 @@ def read_blame(reply: str, trace: Trace) -> Prediction | None:
     text = _without_thoughts(reply)
     upstream = read_answer(text)
     agent = _field(text, "agent|agent_name|mistake_agent") or upstream.agent or ""
-    written = _field(text, "step|step_number|mistake_step")
+    written = (_field(text, "step|step_number|mistake_step") or "").strip("[]")
     step = read_answer(f"Step Number: {written}").step
     if upstream.step is not None and (step is None or read_json(text) is None):
         agent, step = upstream.agent or agent, upstream.step
@@ -68,10 +68,10 @@ def read_yes_no(reply: str) -> Choice | None:
 def read_half(reply: str) -> Choice | None:
     """True for the first half. Prose that names both halves and marks neither is unreadable."""
     text = _without_thoughts(reply)
-    value = _word(text, "half|answer|verdict", _HALVES)
     named = {_HALVES[word.lower()] for word in _HALF.findall(text)}
-    if value is None and len(named) == 1:
-        value = named.pop()
+    value = _word(_field(text, "half|answer|verdict") or "", "half", _HALVES)
+    if value is None:  # A half that is named outweighs an opening such as "First, ...".
+        value = named.pop() if len(named) == 1 else _word(text, "half", _HALVES)
     return None if value is None else Choice(value, _reason(text))
 
 
