@@ -42,7 +42,7 @@ def test_the_longest_log_is_judged_by_a_small_model(name, context, traces, model
     assert bool(refused) == (not context)
 
 
-@pytest.mark.parametrize(("name", "calls"), zip(METHODS, [2, 10, 2, 2], strict=True))
+@pytest.mark.parametrize(("name", "calls"), list(zip(METHODS, [2, 10, 2, 2], strict=True)))
 @pytest.mark.parametrize("reply", ["Hmm.", {"choices": [{"message": {"content": None}}]}])
 def test_an_unreadable_reply_is_asked_again_once_and_is_no_answer(name, calls, reply, model):
     provider = model(lambda prompt: reply)

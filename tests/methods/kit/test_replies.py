@@ -12,7 +12,7 @@ TRACE = Trace("", tuple(Step(i, name, "") for i, name in enumerate(["A", "Web_Su
     "reply",
     [
         '{"reason": "Bad.", "agent": "Web_Surfer", "step": 2}',
-        'So {x}:\n```json\n{"Agent Name": "websurfer", "Step Number": "Step 2", "reason": "Bad."}\n```',
+        'So {x}:\n```json\n{"Agent Name": "websurfer", "Step": "Step 2", "reason": "Bad."}\n```',
         '<think>{"step": 0}</think>{"reason": "Bad.", "agent": "Web_Surfer (x)", "step": 2.0}',
         "**Agent Name:** Web\\_Surfer\n**Step Number**: 2 (second reply)\n**Reason:** Bad.",
         "Agent Name: Web_Surfer\nStep Number: 2\nReason for Mistake: Bad.",
