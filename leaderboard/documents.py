@@ -3,9 +3,11 @@
 from typing import Literal
 
 from pydantic import BaseModel, Field
+from sandbox.manifests import Manifest
 
 from benchmarks.results import Result
-from submissions.descriptions import MethodDescription, Resources, SplitDescription
+from submissions.descriptions import MethodDescription, ModelUse, Resources, SplitDescription
+from submissions.runs.reruns import Reproduction
 
 # hidden: ranks. dev: its twin. subset: both together. benchmark: every subset's items.
 Scope = Literal["hidden", "dev", "subset", "benchmark"]
@@ -33,6 +35,13 @@ class Entry(Row):
     resources: Resources
     seed: int
     errors_up_to: dict[str, int] = Field(description="Failed items by kind, rounded up.")
+    models: list[str]
+    usage_up_to: ModelUse | None = Field(description="On the hidden items, rounded up.")
+    manifest: Manifest = Field(description="Of the hidden run. Its digests are keyed.")
+    reproduction: Reproduction
+    repeats: list[Result] = Field(description="Live repeats of the hidden run, by maintainers.")
+    is_shared: bool = Field(description="Whether its image and dev bundle can be downloaded.")
+    dev_run: int | None
 
 
 class BoardDocument(BaseModel):

@@ -35,4 +35,5 @@ def entry(request: HttpRequest, track: str, split: str, setting: str, pk: int) -
     if (found := next((e for e in document.entries if e.submission == pk), None)) is None:
         raise Http404
     context = {"board": document, "entry": found, "home": publication.board}
+    context["manifest"] = found.manifest.model_dump_json(indent=2)
     return render(request, "boards/entry.html", context)

@@ -5,6 +5,8 @@ from benchmarks.tracks import Setting
 from leaderboard.publishing import publish, sources_of
 from leaderboard.scopes import Scopes
 from submissions.runs.leases import requeue_expired
+from submissions.runs.pauses import resume_what_can
+from submissions.runs.reruns import verify_public_runs
 from submissions.runs.scoring import score_on_new_versions
 from submissions.tasks import wake_workers
 
@@ -12,6 +14,8 @@ from submissions.tasks import wake_workers
 def advance() -> None:
     """Find in the database what is ready, and do or queue what comes next. Idempotent."""
     requeue_expired()
+    resume_what_can()
+    verify_public_runs()
     wake_workers()
     refresh_boards()
 

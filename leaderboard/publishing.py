@@ -3,20 +3,19 @@
 from collections import defaultdict
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from benchmarks.hashing import digest
 from benchmarks.models import Split
 from benchmarks.results import Marks, Result
 from leaderboard.baselines import baseline_rows
-from leaderboard.documents import BoardDocument, Entry, Scope
+from leaderboard.documents import BoardDocument
+from leaderboard.entries import entry_of
 from leaderboard.models import Board, Publication
 from leaderboard.ranking import ranked
 from leaderboard.scopes import Scopes
-from sandbox.limits import Limits
-from submissions.descriptions import METHOD_FIELDS, MethodDescription, describe_split, resources_of
+from submissions.descriptions import METHOD_FIELDS, describe_split
 from submissions.models import Run, Score
-from submissions.runs.disclosure import rounded_errors
 from submissions.sharing import shared_images
 
 
@@ -33,8 +32,9 @@ def publish(board_id: int) -> None:
         scores[score.run.submission_id][score.version_id] = score
     entries, shared = [], shared_images()
     runs = _admitted_runs(board).filter(version__split=board.split).defer("plan")
+    runs = runs.prefetch_related(Prefetch("reruns", Run.objects.defer("plan")), "reruns__scores")
     related = ("method__team", "image", "resource_class")
-    for run in runs.select_related(*(f"submission__{name}" for name in related)):
+    for run in runs.select_related("version__split", *(f"submission__{name}" for name in related)):
         own = scores[run.submission_id]
         if board.split.version.pk not in own:
             return  # Not scored on this version yet, which must not be told as "needs a run".
@@ -43,7 +43,7 @@ def publish(board_id: int) -> None:
         if "hidden" in results:
             _release(own[board.split.version.pk], results["hidden"])
         if run.submission.is_public:
-            entries.append(_entry(run, results, run.submission.image_id in shared))
+            entries.append(entry_of(run, results, own, scopes, shared))
 
     body = BoardDocument(
         track=board.split.track,
@@ -67,8 +67,9 @@ def _admitted_runs(board: Board) -> QuerySet[Run]:
 
     Were its score to appear sooner, the moment would tell how long each hidden run took.
     """
-    under_way = Run.objects.filter(submission=OuterRef("submission"), state__in=Run.ACTIVE)
-    finished = Run.objects.filter(setting=board.setting, state=Run.State.FINISHED)
+    originals = Run.objects.filter(original=None)
+    under_way = originals.filter(submission=OuterRef("submission"), state__in=Run.ACTIVE)
+    finished = originals.filter(setting=board.setting, state=Run.State.FINISHED)
     return finished.filter(~Exists(under_way))
 
 
@@ -79,7 +80,11 @@ def _scores(board: Board, scopes: Scopes) -> QuerySet[Score]:
 def sources_of(board: Board, scopes: Scopes) -> str:
     """A digest of all that `publish` reads, cheap enough to take every few seconds."""
     method = [f"method__{name}" for name in (*METHOD_FIELDS, "team__name")]
-    fields = [f"run__submission__{name}" for name in ("is_public", "resource_class__name", *method)]
+    own = ("is_public", "is_shared", "resource_class__name")
+    fields = [f"run__submission__{name}" for name in (*own, *method)]
+    reruns = Score.objects.filter(
+        run__original__in=_admitted_runs(board), version__split=board.split
+    )
     return digest(
         [
             describe_split(board.split.version).model_dump(),
@@ -87,6 +92,7 @@ def sources_of(board: Board, scopes: Scopes) -> str:
             # A split with no twin takes its constant guess from these.
             list(Split.objects.filter(is_hidden=False).values_list("current", flat=True)),
             list(_scores(board, scopes).order_by("pk").values_list("pk", *fields)),
+            list(reruns.order_by("pk").values_list("pk", flat=True)),
             sorted(shared_images()),
         ]
     )
@@ -95,21 +101,3 @@ def sources_of(board: Board, scopes: Scopes) -> str:
 def _release(score: Score, result: Result) -> None:
     if score.result != (released := result.model_dump()):
         Score.objects.filter(pk=score.pk).update(result=released)
-
-
-def _entry(run: Run, results: dict[Scope, Result], is_shared: bool) -> Entry:
-    submission = run.submission
-    return Entry(
-        submission=submission.pk,
-        note="" if "hidden" in results else "Needs a run: the split has new items.",
-        method=MethodDescription.model_validate(submission.method),
-        team=submission.method.team.name,
-        submitted_on=submission.created_at.date().isoformat(),
-        image=submission.image.digest if submission.image else None,
-        sandboxed=submission.image is not None,
-        image_shared_with_another_team=is_shared,
-        resources=resources_of(submission.resource_class.name, Limits(**submission.limits)),
-        seed=run.seed,
-        errors_up_to=rounded_errors(run.errors),
-        results=results,
-    )

@@ -1,9 +1,13 @@
 """How methods, resources and splits are described, to teams and on the board."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel, ConfigDict
 
 from benchmarks.models import SplitVersion
 from sandbox.limits import Limits
+from submissions.budgets import NANO
+from submissions.runs.disclosure import rounded_amount
 
 
 class MethodDescription(BaseModel):
@@ -47,6 +51,20 @@ class Resources(BaseModel):
 def resources_of(name: str, limits: Limits) -> Resources:
     """Leaves out where the weights are, which is the operator's business."""
     return Resources(name=name, has_weights=bool(limits.weights), **vars(limits))
+
+
+class ModelUse(BaseModel):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    dollars: float
+
+
+def model_use(usage: Mapping[str, int], *, rounded: bool) -> ModelUse | None:
+    if not usage.get("calls"):
+        return None
+    told = {name: rounded_amount(amount) if rounded else amount for name, amount in usage.items()}
+    return ModelUse(dollars=told.pop("cost") / NANO, **told)
 
 
 class SplitDescription(BaseModel):

@@ -1,18 +1,21 @@
 """What a team asks for with a submission, and the runs that come of it."""
 
+import re
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Split
 from benchmarks.tracks import Setting
 from sandbox.planning import plan_items
-from submissions.models import ResourceClass, Run, Submission
+from submissions.models import RegisteredModel, ResourceClass, Run, Submission
 
 CHECK_ITEMS = 3  # On each dev split.
 MAX_SEED = 2**31 - 1
+MAX_MODEL_NAMES = 20
+MODEL_NAME = re.compile(r"[!-~]{1,200}")
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,11 @@ class Order:
     resource_class: ResourceClass
     splits: Sequence[Split]
     settings: Sequence[Setting]
+    models: Mapping[str, RegisteredModel] = field(default_factory=dict)  # By name in the code.
     seed: int = 0
     dev_only: bool = False
     is_public: bool = False
+    is_shared: bool = False
 
     @property
     def hidden_runs(self) -> dict[Split, int]:
@@ -36,9 +41,11 @@ def make_order(
     resource_class: str = "",
     splits: Sequence[str] = (),
     settings: Sequence[str] = (),
+    models: Mapping[str, str] | None = None,
     seed: int = 0,
     dev_only: bool = False,
     is_public: bool = False,
+    is_shared: bool = False,
 ) -> Order:
     """Look the names up. Left out: the first resource class, every split, both settings."""
     classes = {each.name: each for each in ResourceClass.objects.filter(is_offered=True)}
@@ -54,16 +61,31 @@ def make_order(
         resource_class=classes[resource_class or next(iter(classes))],
         splits=[split for slug, split in known.items() if slug in (splits or known)],
         settings=[setting for setting in Setting if setting in (settings or list(Setting))],
+        models=_look_up_models(models or {}),
         seed=seed,
         dev_only=dev_only,
         is_public=is_public,
+        is_shared=is_shared,
     )
+
+
+def _look_up_models(names: Mapping[str, str]) -> dict[str, RegisteredModel]:
+    if len(names) > MAX_MODEL_NAMES or not all(map(MODEL_NAME.fullmatch, names)):
+        raise InputError(
+            f"Map at most {MAX_MODEL_NAMES} model names, each of up to 200 ASCII characters "
+            "with no spaces."
+        )
+    offered = {model.name: model for model in RegisteredModel.objects.filter(is_offered=True)}
+    _require("model", list(names.values()), list(offered))
+    return {alias: offered[name] for alias, name in names.items()}
 
 
 def _require(what: str, names: Sequence[str], known: Sequence[str]) -> None:
     for name in names:
         if name not in known:
-            raise InputError(f"There is no {what} {name!r}. Choose from: {', '.join(known)}.")
+            raise InputError(
+                f"There is no {what} {name!r}. Choose from: {', '.join(known) or 'none'}."
+            )
 
 
 def plan_runs(submission: Submission, order: Order) -> list[Run]:

@@ -31,7 +31,7 @@ def used(team: Team) -> Counter[int]:
 
 def check(team: Team, wanted: Mapping[Split, int]) -> None:
     """To hold against concurrent requests, call this with the team's row locked."""
-    active = Run.objects.filter(submission__method__team=team, state__in=Run.ACTIVE)
+    active = Run.objects.filter(submission__method__team=team, original=None, state__in=Run.ACTIVE)
     if active.order_by().values("submission").distinct().count() >= settings.MAX_ACTIVE_SUBMISSIONS:
         raise QuotaSpent(
             f"Your team has {settings.MAX_ACTIVE_SUBMISSIONS} submissions under way, which is "

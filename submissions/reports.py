@@ -14,12 +14,14 @@ from benchmarks.results import Result
 from sandbox.advice import advice
 from sandbox.limits import Limits
 from sandbox.outcomes import ErrorKind
-from submissions.descriptions import MethodDescription, Resources, resources_of
+from submissions.budgets import NANO
+from submissions.descriptions import MethodDescription, ModelUse, Resources, model_use, resources_of
 from submissions.models import Run, Submission, User
 from submissions.runs import queue
 from submissions.runs.disclosure import rounded_errors, rounded_seconds
+from submissions.runs.reruns import Reproduction, reproduction_of
 
-State = Literal["queued", "checking", "running", "finished", "failed", "cancelled"]
+State = Literal["queued", "checking", "running", "paused", "finished", "failed", "cancelled"]
 
 
 class RunReport(BaseModel):
@@ -33,6 +35,9 @@ class RunReport(BaseModel):
     done: int | None = None
     errors: dict[str, int] = {}
     seconds: float | None = None
+    usage: ModelUse | None = None
+    estimated_dollars: float | None = None
+    reproduction: Reproduction = Reproduction()
     rounded: bool = False
     ending: str = ""
     result: Result | None = None
@@ -47,7 +52,10 @@ class SubmissionReport(BaseModel):
     image: str | None
     sandboxed: bool
     resources: Resources
+    models: dict[str, str]
     is_public: bool
+    is_shared: bool
+    estimated_dollars: float | None
     created_at: datetime
     state: State
     ended: bool
@@ -65,10 +73,12 @@ class ItemReport(BaseModel):
     advice: str
     log: str
     seconds: float
+    usage: ModelUse | None
 
 
 def visible_submissions(user: User) -> QuerySet[Submission]:
-    runs = Run.objects.select_related("version__split").prefetch_related("scores").defer("plan")
+    runs = Run.objects.filter(original=None).select_related("version__split").defer("plan")
+    runs = runs.prefetch_related("scores", Prefetch("reruns", Run.objects.defer("plan")))
     submissions = Submission.objects.select_related("method__team", "image", "resource_class")
     submissions = submissions.prefetch_related(Prefetch("runs", runs))
     if user.is_staff:
@@ -93,7 +103,9 @@ def state_of(submission: Submission) -> State:
     if states == {Run.State.FINISHED}:
         return "finished"
     if Run.State.RUNNING not in states:
-        return "queued"
+        return (
+            "paused" if Run.State.PAUSED in states and Run.State.QUEUED not in states else "queued"
+        )
     return "checking" if Run.State.BLOCKED in states else "running"
 
 
@@ -104,6 +116,8 @@ def report_submission(submission: Submission) -> SubmissionReport:
     counted = submission.runs.filter(version__split__is_hidden=False).order_by()
     done = dict(counted.values_list("pk").annotate(Count("predictions")))
     runs = [_report_run(run, done, ended) for run in submission.runs.all()]
+    estimates = [run.estimated_dollars for run in runs if run.estimated_dollars is not None]
+    explain = {"queued": queue.why_waiting, "paused": queue.why_paused}.get(state)
     return SubmissionReport(
         id=submission.pk,
         url=settings.SITE_URL + submission.get_absolute_url(),
@@ -112,11 +126,14 @@ def report_submission(submission: Submission) -> SubmissionReport:
         image=submission.image.digest if submission.image else None,
         sandboxed=submission.image is not None,
         resources=resources_of(submission.resource_class.name, Limits(**submission.limits)),
+        models=submission.model_map,
         is_public=submission.is_public,
+        is_shared=submission.is_shared,
+        estimated_dollars=round(sum(estimates), 9) if estimates else None,
         created_at=submission.created_at,
         state=state,
         ended=ended and not any(run.state == "scoring" for run in runs),
-        message=queue.why_waiting(submission) if state == "queued" else submission.failure,
+        message=explain(submission) if explain else submission.failure,
         queue_place=queue.place_of(submission) if state == "queued" else None,
         runs=runs,
     )
@@ -132,6 +149,7 @@ def _report_run(run: Run, done: dict[int, int], submission_ended: bool) -> RunRe
         setting=run.setting,
         state=run.state,
         items=run.item_count,
+        estimated_dollars=None if run.estimate is None else run.estimate / NANO,
         rounded=split.is_hidden,
     )
     if not split.is_hidden:
@@ -140,6 +158,8 @@ def _report_run(run: Run, done: dict[int, int], submission_ended: bool) -> RunRe
         report.state = "in-progress"  # When each one ends is in the method's hands.
     if report.state == Run.State.FINISHED:
         report.ending = run.ending
+        report.usage = model_use(run.usage, rounded=split.is_hidden)
+        report.reproduction = reproduction_of(run)
         report.errors = rounded_errors(run.errors) if split.is_hidden else run.errors
         report.seconds = rounded_seconds(run.seconds) if split.is_hidden else round(run.seconds, 1)
         if run.kind != Run.Kind.CHECK:
@@ -163,7 +183,7 @@ def report_items(run: Run, *, failed_only: bool = False) -> Sequence[ItemReport]
     """`run` comes from `readable_runs`."""
     limits = Limits(**run.submission.limits)
     predictions = run.predictions.exclude(error="") if failed_only else run.predictions.all()
-    by_input = {prediction.input_id: prediction for prediction in predictions}
+    by_input = {prediction.input_id: prediction for prediction in predictions.defer("calls")}
     return [
         ItemReport(
             item=name,
@@ -174,6 +194,7 @@ def report_items(run: Run, *, failed_only: bool = False) -> Sequence[ItemReport]
             advice=advice(ErrorKind(each.error), limits) if each.error else "",
             log=each.log,
             seconds=round(each.seconds, 3),
+            usage=model_use(each.usage, rounded=False),
         )
         for name, key, truth in run.version.items.values_list("name", "input_id", "truth__body")
         if (each := by_input.get(key))

@@ -16,6 +16,9 @@ from submissions.orders import Order, plan_runs
 from submissions.runs.transitions import cancel_runs
 from submissions.waking import wake_pipeline
 
+# What a method can see of a model, and so what a replay must show it again.
+PINNED_OF_A_MODEL = ("name", "context_tokens", "max_output_tokens")
+
 
 def check_order(team: Team, order: Order) -> None:
     """Refuse what can be refused before a large upload."""
@@ -23,6 +26,10 @@ def check_order(team: Team, order: Order) -> None:
     if not known and not order.method.get("training_data"):
         raise InputError(
             'Declare the training data of a new method: what it was trained or tuned on, or "none".'
+        )
+    if order.models and team.budget is None:
+        raise quotas.QuotaSpent(
+            "Your team has no budget for model calls yet. Ask a maintainer to grant one."
         )
     quotas.check(team, order.hidden_runs)
 
@@ -104,7 +111,13 @@ def _create(
         bundled=bundled,
         resource_class=order.resource_class,
         limits=asdict(order.resource_class.limits),
+        model_names=[
+            (alias, {name: getattr(model, name) for name in PINNED_OF_A_MODEL})
+            for alias, model in order.models.items()
+        ],
+        width=order.resource_class.containers if order.models else 1,
         is_public=order.is_public,
+        is_shared=order.is_shared,
         created_by=user,
     )
     Run.objects.bulk_create(plan_runs(submission, order))
@@ -136,4 +149,9 @@ def cancel(submission: Submission) -> None:
 
 def set_public(submission: Submission, is_public: bool) -> None:
     Submission.objects.filter(pk=submission.pk).update(is_public=is_public)
+    wake_pipeline()
+
+
+def set_shared(submission: Submission, is_shared: bool) -> None:
+    Submission.objects.filter(pk=submission.pk).update(is_shared=is_shared)
     wake_pipeline()

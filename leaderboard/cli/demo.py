@@ -8,6 +8,7 @@ import typer
 from leaderboard.cli.instance import DataOption
 from leaderboard.cli.output import JsonFlag, err, out, print_json
 from leaderboard.cli.startup import open_instance
+from methods.catalog import BUNDLED
 
 HOST = "127.0.0.1"
 
@@ -16,6 +17,13 @@ def demo(
     data: DataOption = None,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     serve: Annotated[bool, typer.Option(help="Keep serving once the board is filled.")] = True,
+    with_models: Annotated[
+        bool | None,
+        typer.Option(
+            "--with-models/--without-models",
+            help="Run the methods that call OPENAI_MODEL. Default: ask.",
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Set up an instance, run the bundled methods on it, and serve the board.
@@ -26,18 +34,22 @@ def demo(
 
     if not os.environ.get("BLAMEBOARD_HOME"):
         os.environ["BLAMEBOARD_HOME"] = ".blameboard"
+    os.environ.setdefault("BLAMEBOARD_MAX_ACTIVE_SUBMISSIONS", str(len(BUNDLED)))
     port = use_port(HOST, port if serve else 0)
     open_instance(create=True)
     from django.conf import settings
 
     from leaderboard.cli import demo_entries
+    from leaderboard.cli.demo_models import offer_models
     from leaderboard.instance import fill
 
     fill(data, err.print)
     user, password = demo_entries.demo_account()
+    assert user.team is not None
+    model_order = offer_models(user.team, with_models)
     with Services(web=(HOST, port), slots=2) as services:
-        sandboxed = demo_entries.submit_bundled_methods(user, f"http://{HOST}:{port}")
-        services.watch(until=demo_entries.Progress(user).has_ended)
+        sandboxed = demo_entries.submit_bundled_methods(user, f"http://{HOST}:{port}", model_order)
+        services.watch(until=demo_entries.Progress(user, sandboxed).has_ended)
         demo_entries.conclude(user)
         login = {"username": user.username, "password": password}
         if as_json:

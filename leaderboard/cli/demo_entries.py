@@ -4,11 +4,11 @@ import secrets
 from contextlib import closing
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from knox.models import AuthToken
 
 from benchmarks.errors import InputError
-from benchmarks.models import Split
+from benchmarks.hashing import JsonObject
 from benchmarks.tracks import Setting
 from leaderboard.cli.client import Client
 from leaderboard.cli.output import err, out
@@ -25,7 +25,9 @@ from sandbox.engine import connect
 from sandbox.outcomes import PlatformFault
 from submissions import submitting
 from submissions.models import Run, Submission, Team, User
-from submissions.orders import make_order
+from submissions.orders import Order, make_order
+from submissions.runs import pauses
+from submissions.runs.reruns import verify_public_runs
 
 USERNAME = "demo"
 TEAM = "Bundled methods"
@@ -47,20 +49,27 @@ def demo_account() -> tuple[User, str | None]:
     return user, password if user.check_password(password) else None
 
 
-def submit_bundled_methods(user: User, url: str) -> bool:
+def submit_bundled_methods(user: User, url: str, model_order: JsonObject | None) -> bool:
     """Submit those that are not entered yet. Returns whether containers are used."""
     assert user.team is not None
     sandboxed = _has_containers()
+    for paused in _bundled_submissions(user).filter(runs__state=Run.State.PAUSED).distinct():
+        # The user may have mended the key, or have given up on models.
+        pauses.resume_now(paused.pk) if model_order else submitting.cancel(paused)
     for bundled in BUNDLED.values():
-        if _is_entered(user, bundled.title, sandboxed):
+        if bundled.uses_model and model_order is None:
             continue
-        method = {
+        request = (model_order or {}) if bundled.uses_model else {}
+        request = request | {"is_public": True, "is_shared": True}
+        request["method"] = {
             "name": bundled.title,
             "description": bundled.description,
             "training_data": bundled.training_data,
         }
+        order = make_order(**request)
+        if _is_entered(user, order, sandboxed):
+            continue
         if not sandboxed:
-            order = make_order(method, is_public=True)
             submitting.submit_bundled(user, user.team, bundled.name, order)
             continue
         record, token = AuthToken.objects.create(user)
@@ -68,8 +77,7 @@ def submit_bundled_methods(user: User, url: str) -> bool:
             client = Client(url, token)
             with archive_of(bundled.name) as archive:
                 upload = client.upload(archive, lambda *_: None)
-            request = {"method": method, "is_public": True, "upload": upload}
-            client.call("POST", "submissions/", json=request)
+            client.call("POST", "submissions/", json=request | {"upload": upload})
         finally:
             record.delete()
     return sandboxed
@@ -90,25 +98,31 @@ def _bundled_submissions(user: User) -> QuerySet[Submission]:
     return Submission.objects.filter(method__team=user.team_id, method__name__in=titles)
 
 
-def _is_entered(user: User, title: str, sandboxed: bool) -> bool:
-    live = _bundled_submissions(user).filter(method__name=title, failure="", is_cancelled=False)
+def _is_entered(user: User, order: Order, sandboxed: bool) -> bool:
+    live = _bundled_submissions(user).filter(failure="", is_cancelled=False)
+    live = live.filter(method__name=order.method["name"])
     if (newest := live.first()) is None or (sandboxed and newest.image is None):
         return False
-    if not sandboxed and newest.image and newest.runs.filter(state__in=Run.ACTIVE).exists():
+    if not sandboxed and newest.image and newest.runs.filter(original=None, state__in=Run.ACTIVE):
         submitting.cancel(newest)  # It would wait for an engine for ever.
         return False
-    return not Split.objects.exclude(current__in=newest.runs.values("version")).exists()
+    covered = set(newest.runs.values_list("version", flat=True))
+    same_models = newest.model_map == {alias: model.name for alias, model in order.models.items()}
+    return same_models and all(split.current_id in covered for split in order.splits)
 
 
 class Progress:
-    def __init__(self, user: User) -> None:
-        self._runs = Run.objects.filter(submission__in=_bundled_submissions(user))
+    def __init__(self, user: User, sandboxed: bool) -> None:
+        runs = Run.objects.filter(submission__in=_bundled_submissions(user))
+        self._runs = runs if sandboxed else runs.filter(submission__image=None)
         self._told: int | None = None
 
     def has_ended(self) -> bool:
         active = self._runs.filter(state__in=Run.ACTIVE)
-        if stuck := active.filter(faults__gte=3).first():
-            raise InputError(f"The bundled methods cannot run here. {stuck.fault}")
+        if stuck := active.filter(Q(faults__gte=3) | Q(state=Run.State.PAUSED)).first():
+            raise InputError(f"{stuck.submission.method} cannot go on. {stuck.fault}")
+        if not active.exists():
+            verify_public_runs()  # The pipeline would, but perhaps only after the demo has ended.
         left = active.count()
         if left and (self._told is None or left <= self._told - 10):
             err.print(f"Running the bundled methods: {left} runs to go")

@@ -9,8 +9,12 @@ from rich import progress
 from leaderboard.cli.output import JsonFlag, err, out, print_json
 from leaderboard.cli.sources import METHOD_HELP, archive_of, source_of
 from leaderboard.cli.statuses import follow, print_list, show
+from sandbox.model_names import parse_model_names
 
 SubmissionId = Annotated[int, typer.Argument(help="The submission's number.")]
+ShareFlag = Annotated[
+    bool, typer.Option("--share", help="Let others download its image and dev bundles.")
+]
 
 
 def login(
@@ -56,9 +60,14 @@ def submit(
     setting: Annotated[
         list[str] | None, typer.Option(help="with-answer or without-answer. Default: both.")
     ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="A model of the instance's, or NAME_IN_CODE=MODEL. Repeatable."),
+    ] = None,
     seed: int = 0,
     dev_only: Annotated[bool, typer.Option("--dev-only", help="Use no quota.")] = False,
     public: Annotated[bool, typer.Option("--public", help="Publish without a look.")] = False,
+    share: ShareFlag = False,
     wait: Annotated[bool, typer.Option(help="Follow it to its end.")] = True,
     as_json: JsonFlag = False,
 ) -> None:
@@ -79,9 +88,11 @@ def submit(
         **({"resource_class": resource_class} if resource_class else {}),
         "splits": split or [],
         "settings": setting or [],
+        "models": parse_model_names(model or []),
         "seed": seed,
         "dev_only": dev_only,
         "is_public": public,
+        "is_shared": share,
     }
     client = signed_in()
     client.call("POST", "submissions/preflight/", json=order)
@@ -130,11 +141,13 @@ def cancel(submission: SubmissionId, as_json: JsonFlag = False) -> None:
 def publish(
     submission: SubmissionId,
     undo: Annotated[bool, typer.Option("--undo", help="Take it off the board.")] = False,
+    share: ShareFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Put a submission's results on the board."""
     from leaderboard.cli.client import signed_in
 
-    report = signed_in().call("PATCH", f"submissions/{submission}/", json={"is_public": not undo})
+    wanted = {"is_public": not undo} | ({"is_shared": not undo} if share else {})
+    report = signed_in().call("PATCH", f"submissions/{submission}/", json=wanted)
     state = "private" if undo else "public"
     print_json(report) if as_json else out.print(f"Submission {submission} is {state}.")

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 UPKEEP_SECONDS = 5
 STOP_SECONDS = 20
+CELERY = ("celery", "--quiet", "--app=leaderboard.site.celery")
 # Whoever may use the engine's socket is as good as root anyway.
 ROOT_WARNING = "ignore:You're running the worker with superuser privileges"
 
@@ -60,8 +61,9 @@ class Services:
                 self._start_worker("worker", SANDBOX_QUEUE, self._slots)
                 threading.Thread(target=self._keep_up, daemon=True).start()
             if self._web:
-                schedule = home_folder() / "schedule"
-                self._start_worker("scheduler", CONTROL_QUEUE, 1, "--beat", f"-s{schedule}")
+                self._start_worker("pipeline's worker", CONTROL_QUEUE, 1)
+                # Not embedded in that worker, which leaves it behind when stopped early.
+                self._start("scheduler", *CELERY, "beat", "--scheduler=celery.beat.Scheduler")
                 self._start_web(*self._web)
         except BaseException:
             self.__exit__()
@@ -72,9 +74,9 @@ class Services:
         self._stopping.set()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
-        for child in self._children.values():
-            # At SIGTERM a worker would finish its run, which may take hours. It can be resumed.
-            child.send_signal(signal.SIGQUIT)
+        for name, child in self._children.items():
+            # At SIGTERM the worker would finish its run, which may take hours. It can be resumed.
+            child.send_signal(signal.SIGQUIT if name == "worker" else signal.SIGTERM)
         for child in self._children.values():
             with suppress(subprocess.TimeoutExpired):
                 child.wait(STOP_SECONDS)
@@ -97,12 +99,12 @@ class Services:
             env={**os.environ, "C_FORCE_ROOT": "1"},
         )
 
-    def _start_worker(self, name: str, queue: str, slots: int, *options: str) -> None:
+    def _start_worker(self, name: str, queue: str, slots: int) -> None:
         self._start(
             name,
-            *("celery", "--quiet", "--app=leaderboard.site.celery", "worker"),
+            *(*CELERY, "worker"),
             *(f"--queues={queue}", f"--concurrency={slots}", f"--hostname={queue}@%h"),
-            *("--without-gossip", "--without-mingle", "--without-heartbeat", *options),
+            *("--without-gossip", "--without-mingle", "--without-heartbeat"),
         )
 
     def _start_web(self, host: str, port: int) -> None:
@@ -111,7 +113,7 @@ class Services:
             *("gunicorn", "leaderboard.site.wsgi", f"--bind={_authority(host, port)}"),
             # Threads, so that a slow upload neither blocks readers nor is timed out.
             *("--worker-class=gthread", "--workers=2", "--threads=8"),
-            *("--preload", "--log-level=warning"),
+            *("--preload", "--graceful-timeout=2", "--log-level=warning"),
         )
 
         def listens() -> bool:

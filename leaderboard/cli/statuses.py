@@ -30,11 +30,15 @@ def follow(client: "Client", report: JsonObject) -> JsonObject:
 def _progress(report: JsonObject) -> str:
     if report["state"] == "queued":
         return f"Number {report['queue_place']} in the queue. {report['message']}"
+    if report["state"] == "paused":
+        return f"Paused. {report['message']}"
     if report["state"] == "checking":
         return "Running the dev check"
     dev = [run for run in report["runs"] if run["kind"] == "dev"]
     done, items = sum(run["done"] for run in dev), sum(run["items"] for run in dev)
-    return f"Dev splits: {done} of {items} items" if done < items else "Running the hidden splits"
+    stage = f"Dev splits: {done} of {items} items" if done < items else "Running the hidden splits"
+    cost = report["estimated_dollars"]
+    return f"{stage} (likely to cost ${cost:,.2f} in all)" if cost else stage
 
 
 def show(client: "Client", report: JsonObject, as_json: bool) -> None:
@@ -91,3 +95,8 @@ def print_list(listing: JsonObject) -> None:
     for offered in listing["resource_classes"]:
         size = f"{offered['cpus']:g} CPU, {offered['gpus']} GPU, {offered['memory_mb']:,} MB"
         out.print(f"Resource class {offered['name']}: {size}")
+    for model in listing["models"]:
+        prices = f"${model['input_price']:g} in and ${model['output_price']:g} out a million tokens"
+        out.print(f"Model {model['name']}: {model['context_tokens']:,} tokens of context, {prices}")
+    if (budget := listing["budget_dollars"]) is not None:
+        out.print(f"Model budget: ${listing['spent_dollars']:,.2f} of ${budget:,.2f} used")

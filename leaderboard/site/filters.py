@@ -23,3 +23,9 @@ def at(mapping: object, key: str) -> Any:
 @register.filter
 def setting_label(setting: str) -> str:
     return Setting(setting).label
+
+
+@register.filter
+def dollars(amount: float) -> str:
+    """One call may cost a fraction of a cent."""
+    return f"${amount:,.2f}" if amount == 0 or amount >= 0.1 else f"${max(amount, 1e-4):.4f}"

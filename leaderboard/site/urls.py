@@ -1,13 +1,15 @@
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from leaderboard import api, pages
+from leaderboard import api, evidence, pages
 
 BOARD = "boards/<slug:track>/<slug:split>/<slug:setting>/"
 
 api_v1: list[URLPattern | URLResolver] = [
     path("boards/", api.BoardsView.as_view()),
     path(BOARD, api.BoardView.as_view(), name="api-board"),
+    path("runs/<int:id>/bundle/", evidence.BundleView.as_view(), name="api-bundle"),
+    path("submissions/<int:id>/image/", evidence.ImageView.as_view(), name="api-image"),
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
     path("", include("submissions.api.urls")),

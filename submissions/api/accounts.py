@@ -7,7 +7,7 @@ from django.contrib.auth import authenticate
 from drf_spectacular.utils import extend_schema
 from knox.auth import TokenAuthentication
 from knox.models import AuthToken
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,11 +15,11 @@ from rest_framework.views import APIView
 
 from benchmarks.errors import InputError
 from benchmarks.models import Split
-from submissions import quotas
+from submissions import budgets, quotas
 from submissions.accounts.forms import INACTIVE
 from submissions.api.base import respond, user_of
 from submissions.descriptions import Resources, resources_of
-from submissions.models import ResourceClass
+from submissions.models import RegisteredModel, ResourceClass
 
 
 class CredentialsSerializer(serializers.Serializer[Any]):
@@ -31,10 +31,23 @@ class Token(BaseModel):
     token: str
 
 
+class OfferedModel(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    input_price: float
+    output_price: float
+    context_tokens: int
+    max_output_tokens: int
+
+
 class Account(BaseModel):
     username: str
     team: str | None
     hidden_runs_left: dict[str, int]
+    budget_dollars: float | None
+    spent_dollars: float
+    models: list[OfferedModel]
     platform: str
     max_upload_bytes: int
     resource_classes: list[Resources]
@@ -77,11 +90,16 @@ class AccountView(APIView):
             hidden = Split.objects.filter(is_hidden=True)
             left = {split.slug: max(0, allowance - used[split.pk]) for split in hidden}
         offered = ResourceClass.objects.filter(is_offered=True)
+        models = RegisteredModel.objects.filter(is_offered=True)
+        budget = user.team.budget if user.team else None
         return respond(
             Account(
                 username=user.username,
                 team=user.team.name if user.team else None,
                 hidden_runs_left=left,
+                budget_dollars=None if budget is None else float(budget),
+                spent_dollars=budgets.spent_as_told(user.team) / budgets.NANO if user.team else 0,
+                models=[OfferedModel.model_validate(each) for each in models],
                 platform=settings.WORKER_PLATFORM,
                 max_upload_bytes=settings.MAX_UPLOAD_BYTES,
                 resource_classes=[resources_of(each.name, each.limits) for each in offered],

@@ -1,9 +1,14 @@
 """What the API's views share."""
 
+from collections.abc import Iterable
+from typing import Any
+
+from django.http import StreamingHttpResponse
 from pydantic import BaseModel
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from submissions.models import Team, User
 
@@ -23,3 +28,18 @@ def team_of(request: Request) -> Team:
 
 def respond(document: BaseModel, status: int = 200) -> Response:
     return Response(document.model_dump(mode="json"), status=status)
+
+
+class DownloadView(APIView):
+    """Decides for itself who may have its file."""
+
+    permission_classes = ()
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """No renderer writes the file, so asking for its media type must not be refused."""
+        return super().perform_content_negotiation(request, force=True)
+
+
+def json_lines(lines: Iterable[str], name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "private"}
+    return StreamingHttpResponse(lines, content_type="application/jsonl", headers=headers)

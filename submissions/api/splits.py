@@ -1,7 +1,5 @@
 """The splits, and the traces of those that the caller may read."""
 
-from typing import Any
-
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -14,7 +12,7 @@ from rest_framework.views import APIView
 from benchmarks.formats.jsonl import trace_line
 from benchmarks.models import Split
 from benchmarks.versions import traces_of
-from submissions.api.base import respond
+from submissions.api.base import DownloadView, json_lines, respond
 from submissions.descriptions import SplitDescription, describe_split
 
 
@@ -32,24 +30,11 @@ class SplitsView(APIView):
         return respond(SplitList(splits=[describe_split(split.version) for split in splits]))
 
 
-class TracesView(APIView):
-    permission_classes = ()
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """No renderer writes the traces, so asking for their media type must not be refused."""
-        return super().perform_content_negotiation(request, force=True)
-
+class TracesView(DownloadView):
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
         """A split's labelled traces, as JSON Lines. Its `readers` says who may have them."""
         split = get_object_or_404(Split, slug=slug)
         if not split.is_readable_by(request.user):
             self.permission_denied(request, "Only maintainers can read a hidden split.")
-        return StreamingHttpResponse(
-            map(trace_line, traces_of(split.version)),
-            content_type="application/jsonl",
-            headers={
-                "Content-Disposition": f'attachment; filename="{split.slug}.jsonl"',
-                "Cache-Control": "private",
-            },
-        )
+        return json_lines(map(trace_line, traces_of(split.version)), f"{split.slug}.jsonl")

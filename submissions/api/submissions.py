@@ -49,9 +49,17 @@ class OrderSerializer(serializers.Serializer[Any]):
     settings = serializers.ListField(
         child=serializers.ChoiceField([each.value for each in Setting]), required=False
     )
+    models = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        help_text='Name in the code → registered model. "*" stands for every other name.',
+    )
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, default=0)
     dev_only = serializers.BooleanField(default=False, help_text="Uses no quota.")
     is_public = serializers.BooleanField(default=False)
+    is_shared = serializers.BooleanField(
+        default=False, help_text="Once public, others may download its image and dev bundles."
+    )
 
 
 class SubmitSerializer(OrderSerializer):
@@ -59,7 +67,8 @@ class SubmitSerializer(OrderSerializer):
 
 
 class VisibilitySerializer(serializers.Serializer[Any]):
-    is_public = serializers.BooleanField()
+    is_public = serializers.BooleanField(required=False)
+    is_shared = serializers.BooleanField(required=False)
 
 
 class PageSerializer(serializers.Serializer[Any]):
@@ -124,8 +133,14 @@ class SubmissionView(APIView):
 
     @extend_schema(request=VisibilitySerializer, responses=SubmissionReport)
     def patch(self, request: Request, id: int) -> Response:
-        """Put its results on the board, or take them off."""
-        submitting.set_public(_find(request, id), **_valid(VisibilitySerializer, request.data))
+        """Put its results on the board, or share its image and dev bundles; or undo either."""
+        submission, wanted = _find(request, id), _valid(VisibilitySerializer, request.data)
+        if not wanted:
+            raise InputError("Give is_public, is_shared or both.")
+        if "is_public" in wanted:
+            submitting.set_public(submission, wanted["is_public"])
+        if "is_shared" in wanted:
+            submitting.set_shared(submission, wanted["is_shared"])
         return self.get(request, id)
 
 

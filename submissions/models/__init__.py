@@ -1,12 +1,16 @@
 from submissions.models.accounts import Invitation, Team, User
 from submissions.models.runs import Prediction, Run, Score, Worker
+from submissions.models.spending import Budgets, Charge, RegisteredModel
 from submissions.models.submissions import Image, Method, ResourceClass, Submission, Upload
 
 __all__ = [
+    "Budgets",
+    "Charge",
     "Image",
     "Invitation",
     "Method",
     "Prediction",
+    "RegisteredModel",
     "ResourceClass",
     "Run",
     "Score",

@@ -1,6 +1,7 @@
 """People and their teams."""
 
 from django.contrib.auth.models import AbstractUser
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
 
@@ -9,6 +10,15 @@ class Team(models.Model):
     name = models.CharField(max_length=80, help_text="Shown on the board.")
     hidden_run_quota = models.PositiveIntegerField(
         null=True, blank=True, help_text="Hidden runs on each split. Empty: the instance's default."
+    )
+    budget = models.DecimalField(
+        "model budget ($)",
+        max_digits=11,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="In all, spent or not. Empty: the team cannot use models, not even free ones.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
 

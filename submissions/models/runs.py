@@ -15,18 +15,26 @@ class Run(models.Model):
         CHECK = "check"
         DEV = "dev"
         HIDDEN = "hidden"
+        REPLAY = "replay"  # Of an original, against its recording.
+        REPEAT = "repeat"  # Of an original, live.
 
     class State(models.TextChoices):
         BLOCKED = "blocked"  # Until the dev check has passed.
         QUEUED = "queued"
         RUNNING = "running"
+        PAUSED = "paused"
         FINISHED = "finished"
         CANCELLED = "cancelled"
 
-    ACTIVE = (State.BLOCKED, State.QUEUED, State.RUNNING)
+    class Pause(models.TextChoices):
+        BUDGET = "budget"
+        PROVIDER = "provider"
+
+    ACTIVE = (State.BLOCKED, State.QUEUED, State.RUNNING, State.PAUSED)
 
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="runs")
     kind = models.CharField(max_length=10, choices=Kind)
+    original = models.ForeignKey("self", models.PROTECT, null=True, related_name="reruns")
     version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="runs")
     setting = models.CharField(max_length=20)
     seed = models.PositiveIntegerField()
@@ -40,11 +48,19 @@ class Run(models.Model):
     retry_at = models.DateTimeField(null=True, help_text="After a fault of the platform's.")
     faults = models.PositiveIntegerField(default=0)
     fault = models.TextField(blank=True, help_text="The last one, for maintainers.")
+    pause = models.CharField(
+        max_length=10, choices=Pause, blank=True, help_text="Until it gets on."
+    )
+    needs = models.BigIntegerField(default=0, help_text="The budget that would end its pause.")
+    estimate = models.BigIntegerField(null=True, help_text="Its likely cost.")
 
     has_sent = models.BooleanField(default=False, help_text="From then on it uses quota for good.")
     seconds = models.FloatField(default=0)
     ending = models.CharField(max_length=20, blank=True)
     errors = models.JSONField(default=dict, help_text="Kind → count, once finished.")
+    usage = models.JSONField(default=dict, help_text="The sums of its predictions', once finished.")
+    manifest = models.JSONField(null=True)
+    verdict = models.JSONField(null=True, help_text="Of a finished replay.")
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -53,7 +69,11 @@ class Run(models.Model):
             models.CheckConstraint(
                 condition=models.Q(state="running") ^ models.Q(lease__isnull=True),
                 name="running_exactly_under_a_lease",
-            )
+            ),
+            models.CheckConstraint(
+                condition=models.Q(kind__in=["replay", "repeat"]) ^ models.Q(original__isnull=True),
+                name="only_a_rerun_has_an_original",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -70,6 +90,12 @@ class Prediction(Fact):
     detail = models.TextField(blank=True)
     log = models.TextField(blank=True)
     seconds = models.FloatField()
+    container = models.PositiveIntegerField(default=0, help_text="Which start of the method.")
+    calls = models.TextField(blank=True, help_text="The recording of its model calls, as JSON.")
+    call_count = models.PositiveIntegerField(default=0)
+    input_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+    cost = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "input", name="one_prediction_an_input")]
@@ -81,6 +107,11 @@ class Prediction(Fact):
     def reply(self) -> JsonObject | None:
         reply: JsonObject | None = json.loads(self.body)
         return reply
+
+    @property
+    def usage(self) -> dict[str, int]:
+        tokens = {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens}
+        return {"calls": self.call_count, **tokens, "cost": self.cost}
 
 
 class Score(models.Model):

@@ -33,6 +33,9 @@ class ResourceClass(models.Model):
     startup_seconds = _amount("start-up time (s)", _DEFAULT.startup_seconds, 0)
     item_seconds = _amount("time for an item (s)", _DEFAULT.item_seconds, 1)
     run_seconds = _amount("time for a run (s)", _DEFAULT.run_seconds, 1)
+    containers = _amount(
+        "containers", 4, 1, "At a time, for a run that calls models. Each has these limits."
+    )
     gpus = _amount("GPUs", 0, 0)
     weights = models.CharField(
         max_length=300,
@@ -94,6 +97,11 @@ class Submission(models.Model):
     bundled = models.CharField(max_length=40, blank=True, help_text="Runs as a plain process.")
     resource_class = models.ForeignKey(ResourceClass, models.PROTECT, related_name="submissions")
     limits = models.JSONField(help_text="The class's limits on the day, as it can be edited.")
+    model_names = models.JSONField(
+        default=list, help_text="[name in the code, registered model and its token limits] pairs."
+    )
+    width = models.PositiveIntegerField(default=1, help_text="Containers at a time in a run.")
+    is_shared = models.BooleanField(default=False, help_text="Its image and dev bundles.")
     is_public = models.BooleanField(default=False)
     is_cancelled = models.BooleanField(default=False)
     failure = models.TextField(blank=True, help_text="Why it did not get past the dev check.")
@@ -114,6 +122,10 @@ class Submission(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
+
+    @property
+    def model_map(self) -> dict[str, str]:
+        return {alias: pinned["name"] for alias, pinned in self.model_names}
 
 
 class Upload(models.Model):

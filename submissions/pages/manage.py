@@ -16,6 +16,7 @@ from submissions.models import ResourceClass, Run, Team, User
 from submissions.pages.access import SignedIn, form_page, maintainer_required, posted, secret_page
 from submissions.pages.teams import invitation_page
 from submissions.reports import state_of, visible_submissions
+from submissions.runs.pauses import paused
 from submissions.runs.queue import live_workers
 from submissions.sharing import shared_images
 from submissions.waking import wake_pipeline
@@ -36,7 +37,7 @@ class UserForm(forms.ModelForm[User]):
             raise forms.ValidationError("This is the last maintainer. Appoint another one first.")
 
 
-TeamForm = forms.modelform_factory(Team, fields=["name", "hidden_run_quota"])
+TeamForm = forms.modelform_factory(Team, fields=["name", "hidden_run_quota", "budget"])
 ResourceClassForm = forms.modelform_factory(ResourceClass, fields="__all__")
 
 
@@ -47,6 +48,7 @@ def submissions(request: SignedIn) -> HttpResponse:
         "page": page,
         "submissions": [(each, state_of(each)) for each in page],
         "shared_images": shared_images(),
+        "paused": {run.submission_id: run for run in paused()}.values(),
         "workers": live_workers(),
         "faulted": Run.objects.filter(retry_at__isnull=False, state=Run.State.QUEUED).defer("plan"),
     }

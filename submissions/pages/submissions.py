@@ -1,5 +1,7 @@
 """A submission's page, its dev runs' logs, and its method's description."""
 
+import json
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
@@ -8,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from submissions import submitting
-from submissions.models import Method
+from submissions.models import Method, Run
 from submissions.pages.access import SignedIn, form_page, posted, refusal_shown
 from submissions.pages.submit import MethodForm
 from submissions.reports import readable_runs, report_items, report_submission, visible_submissions
@@ -39,6 +41,14 @@ def set_public(request: SignedIn, pk: int, is_public: bool) -> HttpResponse:
     return redirect(found)
 
 
+@require_POST
+@login_required
+def set_shared(request: SignedIn, pk: int, is_shared: bool) -> HttpResponse:
+    found = get_object_or_404(visible_submissions(request.user), pk=pk)
+    submitting.set_shared(found, is_shared)
+    return redirect(found)
+
+
 @login_required
 def run(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(readable_runs(request.user), pk=pk)
@@ -46,7 +56,15 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
     items = report_items(found, failed_only=failed_only)
     page = Paginator(items, 50).get_page(request.GET.get("page"))
     context = {"run": found, "page": page, "failed_only": failed_only}
+    if found.manifest and found.kind in (Run.Kind.DEV, Run.Kind.HIDDEN):
+        context["manifest"] = json.dumps(found.manifest, indent=2)
+        context["reruns"] = [(each, _steps_right(each)) for each in found.reruns.defer("plan")]
     return render(request, "submissions/run.html", context)
+
+
+def _steps_right(run: Run) -> int | None:
+    score = run.scores.filter(version=run.version_id).first()
+    return score.marks["step"].count("1") if score and score.marks else None
 
 
 @login_required

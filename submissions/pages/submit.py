@@ -10,10 +10,11 @@ from django.shortcuts import redirect, render
 from benchmarks.errors import InputError
 from benchmarks.models import Split
 from benchmarks.tracks import Setting
+from sandbox.model_names import parse_model_names
 from submissions import submitting, uploads
 from submissions.body_limits import body_limit, member_upload
 from submissions.descriptions import METHOD_FIELDS, resources_of
-from submissions.models import Method, ResourceClass, Team, Upload
+from submissions.models import Method, RegisteredModel, ResourceClass, Team, Upload
 from submissions.orders import MAX_SEED, Order, make_order
 from submissions.pages.access import SignedIn, member_required, posted, refusal_shown
 
@@ -39,12 +40,18 @@ class SubmitForm(MethodForm):
         widget=forms.CheckboxSelectMultiple,
         help_text="Each setting uses one hidden run on each split.",
     )
+    models = forms.CharField(required=False, max_length=2000)
     seed = forms.IntegerField(initial=0, min_value=0, max_value=MAX_SEED)
     dev_only = forms.BooleanField(label="Run on the dev splits only (no quota)", required=False)
     is_public = forms.BooleanField(
         label="Put the result on the board at once",
         required=False,
         help_text="Otherwise you see it first, and choose.",
+    )
+    is_shared = forms.BooleanField(
+        label="Once it is public, let others download the image and its dev runs' bundles",
+        required=False,
+        help_text="So that anyone can verify them.",
     )
     field_order = ["archive"]
 
@@ -58,6 +65,13 @@ class SubmitForm(MethodForm):
         ]
         splits = dict(Split.objects.filter(is_hidden=True).values_list("slug", "title"))
         fields["splits"].choices, fields["splits"].initial = list(splits.items()), list(splits)
+        models = RegisteredModel.objects.filter(is_offered=True).values_list("name", flat=True)
+        fields["models"].help_text = (
+            f"If the method calls any: one of {', '.join(models)}, or pairs such as "
+            "NAME_IN_CODE=MODEL with spaces between."
+            if models
+            else "This instance offers none."
+        )
         fields["archive"].help_text = (
             f"From docker save -o method.tar IMAGE, for {settings.WORKER_PLATFORM}, compressed or "
             f"not; up to {settings.MAX_UPLOAD_BYTES / 10**9:g} GB, unpacked too."
@@ -67,7 +81,12 @@ class SubmitForm(MethodForm):
         data = self.cleaned_data
         choices = ("resource_class", "splits", "settings", "seed", "dev_only", "is_public")
         method = {name: data[name] for name in METHOD_FIELDS if data[name]}
-        return make_order(method, **{name: data[name] for name in choices})
+        return make_order(
+            method,
+            models=parse_model_names(data["models"].replace(",", " ").split()),
+            is_shared=data["is_shared"],
+            **{name: data[name] for name in choices},
+        )
 
 
 @body_limit(member_upload)

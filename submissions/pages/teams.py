@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from knox.models import AuthToken
 
 from benchmarks.models import Split
-from submissions import quotas
+from submissions import budgets, quotas
 from submissions.accounts import membership
 from submissions.accounts.forms import InviteForm, TeamForm
 from submissions.models import Team
@@ -46,6 +46,7 @@ def dashboard(request: SignedIn, team: Team) -> HttpResponse:
         "team": team,
         "page": page,
         "submissions": [(each, state_of(each)) for each in page],
+        "spent": budgets.spent_as_told(team) / budgets.NANO,
         "allowance": quotas.allowance(team),
         "quota": [(split, used[split.pk]) for split in Split.objects.filter(is_hidden=True)],
         "invitations": membership.open_invitations().filter(team=team),

@@ -3,7 +3,7 @@ from django.urls import path, reverse_lazy
 from django.views.generic import TemplateView
 
 from submissions.accounts.forms import ResetForm, SignInForm
-from submissions.pages import accounts, manage, splits, submissions, submit, teams
+from submissions.pages import accounts, manage, spending, splits, submissions, submit, teams
 
 _password_form = {
     "template_name": "accounts/password.html",
@@ -21,6 +21,7 @@ _password_set = _notice("Your password is set", "Use it when you next sign in.")
 _user = {"form_class": manage.UserForm, "back": "manage-people"}
 _team = {"form_class": manage.TeamForm, "back": "manage-people"}
 _class = {"form_class": manage.ResourceClassForm, "back": "manage-resources"}
+_model = {"form_class": spending.ModelForm, "back": "manage-models"}
 
 urlpatterns = [
     path("sign-up/", accounts.sign_up, name="sign-up"),
@@ -47,6 +48,8 @@ urlpatterns = [
     path("submissions/<int:pk>/cancel/", submissions.cancel, name="cancel"),
     path("submissions/<int:pk>/publish/", submissions.set_public, {"is_public": True}, "publish"),
     path("submissions/<int:pk>/hide/", submissions.set_public, {"is_public": False}, "hide"),
+    path("submissions/<int:pk>/share/", submissions.set_shared, {"is_shared": True}, "share"),
+    path("submissions/<int:pk>/unshare/", submissions.set_shared, {"is_shared": False}, "unshare"),
     path("runs/<int:pk>/", submissions.run, name="run"),
     path("methods/<int:pk>/", submissions.edit_method, name="method"),
     path("splits/", splits.splits, name="splits"),
@@ -58,6 +61,12 @@ urlpatterns = [
     path("manage/people/<int:pk>/approve/", manage.approve, name="manage-approve"),
     path("manage/people/<int:pk>/reset/", manage.reset_link, name="manage-reset"),
     path("manage/teams/<int:pk>/", manage.edit, _team, name="manage-team"),
+    path("manage/models/", spending.models, name="manage-models"),
+    path("manage/models/new/", manage.edit, _model, name="manage-model-new"),
+    path("manage/models/<int:pk>/", manage.edit, _model, name="manage-model"),
+    path("manage/submissions/<int:pk>/resume/", spending.resume, name="manage-resume"),
+    path("manage/runs/<int:pk>/verify/", spending.rerun, {"kind": "replay"}, "manage-verify"),
+    path("manage/runs/<int:pk>/repeat/", spending.rerun, {"kind": "repeat"}, "manage-repeat"),
     path("manage/resources/", manage.resource_classes, name="manage-resources"),
     path("manage/resources/new/", manage.edit, _class, name="manage-resource-new"),
     path("manage/resources/<int:pk>/", manage.edit, _class, name="manage-resource"),

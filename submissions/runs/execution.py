@@ -1,34 +1,32 @@
 """What a worker does: claim a run, put its items through the method, store what comes back."""
 
 import logging
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from pathlib import Path
-from tempfile import gettempdir
 
-from django.conf import settings
 from django.db import close_old_connections
 from docker import DockerClient
+from sandbox.lanes import run_lanes
+from sandbox.replay import replay
 
 from benchmarks.errors import InputError
-from methods.catalog import local_command
-from sandbox.containers import ContainerLauncher
 from sandbox.engine import EngineUnavailable, connect
-from sandbox.images import ensure_image
-from sandbox.limits import Limits
+from sandbox.gateway.gateway import Gateway
+from sandbox.gateway.providers import ProviderClient, ProviderFault
+from sandbox.gateway.wallet import BudgetSpent, Wallet
 from sandbox.outcomes import Ending, PlatformFault
-from sandbox.processes import ProcessLauncher
-from sandbox.runner import Launcher, run_jobs
-from submissions.blobs import open_parts
-from submissions.models import Run
-from submissions.runs import leases, transitions
-from submissions.runs.jobs import remaining_jobs
+from sandbox.runner import Launcher
+from submissions import budgets
+from submissions.models import Budgets, Run
+from submissions.runs import leases, pauses, transitions
+from submissions.runs.jobs import Conversations, remaining_jobs
+from submissions.runs.launchers import launcher_for
 from submissions.runs.recorder import Recorder
+from submissions.runs.recordings import models_of, played_in
+from submissions.runs.threads import from_any_thread
 
 logger = logging.getLogger(__name__)
-
-INSTANCE_LABEL, LEASE_LABEL = "blameboard.instance", "blameboard.lease"
 
 
 def work_once() -> bool:
@@ -48,60 +46,79 @@ def execute(run: Run, client: DockerClient | None) -> None:
     """Whatever goes wrong on our side puts the run back in the queue, and is never scored."""
     try:
         with leases.heartbeat(run) as lost:
-            try:
-                launcher = _launcher(run, client)
-            except InputError as error:
-                transitions.reject_image(run, str(error))
-                return
-            recorder = Recorder(run)
-
-            def interrupted() -> bool:
-                recorder.flush_if_due()
-                return lost.is_set()
-
-            try:
-                ending = run_jobs(
-                    launcher,
-                    remaining_jobs(run),
-                    recorder.add,
-                    before_first_item=partial(leases.update, run, has_sent=True),
-                    interrupted=interrupted,
-                )
-            finally:
-                recorder.flush()
-            if ending is not Ending.INTERRUPTED:
-                transitions.finish(run, ending)
+            _attempt(run, client, lost.is_set)
     except leases.LeaseLost:
         logger.info("Gave up %s: it was cancelled or handed on.", run)
     except Exception as error:
-        logger.error(
-            "%s will resume: %s", run, error, exc_info=not isinstance(error, PlatformFault)
-        )
+        is_bug = not isinstance(error, PlatformFault)
+        logger.error("%s will resume: %s", run, error, exc_info=is_bug)
         close_old_connections()
         leases.release(run, f"{type(error).__name__}: {error}")
     finally:
         leases.release(run)  # Still held only if the worker is being stopped.
 
 
-def _launcher(run: Run, client: DockerClient | None) -> Launcher:
-    limits = Limits(**run.submission.limits)
-    limits = replace(limits, run_seconds=max(0.0, limits.run_seconds - run.seconds))
-    if (image := run.submission.image) is None:
-        command = local_command(run.submission.bundled)
-        return ProcessLauncher(command, Path(gettempdir()), limits, seed=run.seed)
-    assert client is not None
-    engine_id = ensure_image(
-        client,
-        image.digest,
-        image.platform,
-        partial(open_parts, image.parts),
-        owner=settings.INSTANCE_ID,
-    )
-    return ContainerLauncher(
-        client,
-        engine_id,
-        limits,
-        seed=run.seed,
-        labels={INSTANCE_LABEL: settings.INSTANCE_ID, LEASE_LABEL: str(run.lease)},
-        runtime=settings.CONTAINER_RUNTIME,
-    )
+def _attempt(run: Run, client: DockerClient | None, is_lost: Callable[[], bool]) -> None:
+    try:
+        launcher = launcher_for(run, client)
+    except InputError as error:
+        transitions.reject_image(run, str(error))
+        return
+    try:
+        (_replay if run.kind == Run.Kind.REPLAY else _run_live)(run, launcher, is_lost)
+    except BudgetSpent as error:
+        pauses.pause_for_budget(run, error.needed)
+    except ProviderFault as error:
+        logger.error("%s is paused: %s", run, error)
+        pauses.pause_for_provider(run, str(error))
+
+
+def _run_live(run: Run, launcher: Launcher, is_lost: Callable[[], bool]) -> None:
+    recorder = Recorder(run)
+
+    def interrupted() -> bool:
+        recorder.flush_if_due()
+        return is_lost()
+
+    with _gateway(run) as gateway:
+        try:
+            ending = run_lanes(
+                launcher,
+                remaining_jobs(run),
+                recorder.add,
+                gateway=gateway,
+                width=run.submission.width,
+                before_first_item=partial(leases.update, run, has_sent=True),
+                interrupted=interrupted,
+            )
+        finally:
+            recorder.flush()
+    if ending is not Ending.INTERRUPTED:
+        transitions.finish(run, ending)
+
+
+@contextmanager
+def _gateway(run: Run) -> Iterator[Gateway | None]:
+    if not (models := models_of(run.submission)):
+        yield None
+        return
+    # Better not to begin than to use quota on a run that cannot be finished.
+    if run.estimate and not run.has_sent and run.estimate > min(budgets.left_for(run).values()):
+        raise BudgetSpent(run.estimate)
+    account = budgets.Account(run)
+    wallet = Wallet(from_any_thread(account.draw))
+    try:
+        with closing(ProviderClient()) as client:
+            yield Gateway(models, client, wallet, item_budget=budgets.nano(Budgets.load().item))
+    finally:
+        account.settle(wallet.spent)
+
+
+def _replay(run: Run, launcher: Launcher, is_lost: Callable[[], bool]) -> None:
+    """Stores nothing on the way: a container's items cannot be resumed in another."""
+    assert run.original is not None
+    played = list(played_in(run.original))
+    converse = Conversations(run, [item.key for item in played])
+    models, width = models_of(run.submission), run.submission.width
+    if verdict := replay(launcher, played, converse, models, width=width, interrupted=is_lost):
+        transitions.finish_replay(run, verdict)

@@ -1,5 +1,7 @@
-"""A run's plan, as jobs for the runner."""
+"""A run's plan, as jobs for the runner. Labels are never read here."""
 
+import threading
+from collections.abc import Sequence
 from functools import partial
 
 import msgspec
@@ -8,22 +10,40 @@ from benchmarks.models import TraceInput
 from benchmarks.tracks import TRACKS, Conversation, Setting
 from sandbox.outcomes import Job
 from submissions.models import Run
+from submissions.runs.threads import from_any_thread
 
-INPUTS_IN_MEMORY = 250
+INPUTS_A_PAGE = 250
+
+
+class Conversations:
+    """Begins an item's conversation. Inputs are read a page at a time, in about this order."""
+
+    def __init__(self, run: Run, keys: Sequence[str]) -> None:
+        self._track, self._setting = TRACKS[run.version.split.track], Setting(run.setting)
+        pages = [list(keys[i : i + INPUTS_A_PAGE]) for i in range(0, len(keys), INPUTS_A_PAGE)]
+        self._unread = {key: page for page in pages for key in page}
+        self._bodies: dict[str, str] = {}
+        self._read = from_any_thread(_read)
+        self._lock = threading.Lock()
+
+    def __call__(self, key: str) -> Conversation:
+        with self._lock:
+            if key not in self._bodies:
+                page = self._unread.get(key, [key])
+                self._bodies |= self._read(page)
+                for each in page:
+                    self._unread.pop(each, None)
+            body = self._bodies.pop(key)
+        return self._track.converse(msgspec.json.decode(body), self._setting)
+
+
+def _read(keys: list[str]) -> dict[str, str]:
+    return dict(TraceInput.objects.filter(pk__in=keys).values_list("pk", "body"))
 
 
 def remaining_jobs(run: Run) -> list[Job]:
-    """The items with no stored outcome. Labels are never read here."""
+    """The items with no stored outcome."""
     done = set(run.predictions.values_list("input_id", flat=True))
     plan = [(key, id) for key, id in run.plan if key not in done]
-    track, setting = TRACKS[run.version.split.track], Setting(run.setting)
-    bodies: dict[str, str] = {}
-
-    def converse(index: int) -> Conversation:
-        key = plan[index][0]
-        if key not in bodies:
-            coming = [key for key, _ in plan[index : index + INPUTS_IN_MEMORY]]
-            bodies.update(TraceInput.objects.filter(pk__in=coming).values_list("pk", "body"))
-        return track.converse(msgspec.json.decode(bodies.pop(key)), setting)
-
-    return [Job(key, id, partial(converse, index)) for index, (key, id) in enumerate(plan)]
+    converse = Conversations(run, [key for key, _ in plan])
+    return [Job(key, id, partial(converse, key)) for key, id in plan]

@@ -12,8 +12,8 @@ WORKER_GONE_AFTER = timedelta(seconds=60)
 
 def queued() -> QuerySet[Run]:
     """In the order served. Dev checks go first, as someone is waiting to read their logs."""
-    checks_first = Case(When(kind=Run.Kind.CHECK, then=0), default=1)
-    return Run.objects.filter(state=Run.State.QUEUED).order_by(checks_first, "pk")
+    urgency = Case(When(kind=Run.Kind.CHECK, then=0), When(original=None, then=1), default=2)
+    return Run.objects.filter(state=Run.State.QUEUED).order_by(urgency, "pk")
 
 
 def ready() -> QuerySet[Run]:
@@ -28,6 +28,16 @@ def place_of(submission: Submission) -> int | None:
 
 def live_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen_at__gt=timezone.now() - WORKER_GONE_AFTER)
+
+
+def why_paused(submission: Submission) -> str:
+    """With no amounts, which a method controls."""
+    if any(run.pause == Run.Pause.BUDGET for run in submission.runs.all()):
+        return (
+            "The budget for model calls is spent, or too small for the estimate. "
+            "It resumes when a maintainer raises it."
+        )
+    return "The model's provider is failing. Maintainers are told, and it resumes by itself."
 
 
 def why_waiting(submission: Submission) -> str:

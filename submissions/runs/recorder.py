@@ -3,9 +3,10 @@
 import time
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Max
 
 from benchmarks.facts import json_text
+from sandbox.gateway.calls import usage_of
 from sandbox.outcomes import Outcome
 from submissions.models import Prediction, Run
 from submissions.runs import leases
@@ -18,9 +19,11 @@ class Recorder:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._pending: list[Prediction] = []
+        self._first_container = run.predictions.aggregate(n=Max("container", default=-1))["n"] + 1
         self._flushed_at = self._charged_until = self._added_at = time.monotonic()
 
     def add(self, outcome: Outcome) -> None:
+        usage = usage_of(outcome.calls)
         self._pending.append(
             Prediction(
                 run_id=self._run.pk,
@@ -30,6 +33,14 @@ class Recorder:
                 detail=outcome.detail,
                 log=outcome.log,
                 seconds=outcome.seconds,
+                container=self._first_container + outcome.container,
+                calls=json_text([call.to_json() for call in outcome.calls])
+                if outcome.calls
+                else "",
+                call_count=usage.calls,
+                input_tokens=usage.input_tokens,
+                output_tokens=usage.output_tokens,
+                cost=usage.cost,
             )
         )
         self._added_at = time.monotonic()
@@ -45,7 +56,7 @@ class Recorder:
             return
         spent = self._added_at - self._charged_until
         with transaction.atomic():
-            leases.update(self._run, seconds=F("seconds") + spent, faults=0)
+            leases.update(self._run, seconds=F("seconds") + spent, faults=0, pause="")
             Prediction.objects.bulk_create(self._pending, batch_size=500)
         self._run.faults = 0
         self._pending, self._charged_until, self._flushed_at = [], self._added_at, time.monotonic()

@@ -1,21 +1,29 @@
 """Scores, derived from stored predictions. Re-scoring runs no container."""
 
 import json
+from collections.abc import Mapping
 
 from django.db.models import Exists, OuterRef
 
+from benchmarks.hashing import JsonObject
 from benchmarks.models import SplitVersion
 from benchmarks.results import mark, summarise
 from benchmarks.tracks import TRACKS
 from submissions.models import Run, Score
 
 
-def score_run(run: Run, version: SplitVersion) -> Score:
-    replies = dict(run.predictions.values_list("input_id", "body"))
+def score_run(
+    run: Run, version: SplitVersion, replies: Mapping[str, JsonObject | None] | None = None
+) -> Score:
+    """On its stored predictions, or on the `replies` of a replay, which stores none."""
+    if replies is None:
+        replies = {
+            key: json.loads(body) for key, body in run.predictions.values_list("input", "body")
+        }
     items = list(version.items.values_list("input_id", "truth__body", "group"))
     marks = result = None
     if all(key in replies for key, _, _ in items):
-        pairs = ((json.loads(truth), json.loads(replies[key])) for key, truth, _ in items)
+        pairs = ((json.loads(truth), replies[key]) for key, truth, _ in items)
         marks = mark(TRACKS[version.split.track], pairs)
         if not version.split.is_hidden:
             groups = [group for _, _, group in items]
@@ -27,6 +35,8 @@ def score_run(run: Run, version: SplitVersion) -> Score:
 def score_on_new_versions() -> None:
     scored = Score.objects.filter(run=OuterRef("pk"), version=OuterRef("version__split__current"))
     runs = Run.objects.filter(~Exists(scored), state=Run.State.FINISHED)
-    runs = runs.exclude(kind=Run.Kind.CHECK).select_related("version__split__current__split")
+    runs = runs.exclude(kind__in=[Run.Kind.CHECK, Run.Kind.REPLAY]).select_related(
+        "version__split__current__split"
+    )
     for run in runs.defer("plan"):
         score_run(run, run.version.split.version)

@@ -6,17 +6,21 @@ Each locks the submission before its runs, so that no two of them deadlock or mi
 from collections import Counter
 
 from django.db import transaction
+from django.db.models import Sum
 from django.utils import timezone
+from sandbox.replay import Verdict
 
 from sandbox.outcomes import Ending
 from submissions.models import Run, Submission
 from submissions.runs import leases
+from submissions.runs.estimates import estimate_runs
+from submissions.runs.recordings import manifest_for
 from submissions.runs.scoring import score_run
 from submissions.waking import wake_pipeline
 
 
 def cancel_runs(submission_id: int) -> int:
-    active = Run.objects.filter(submission=submission_id, state__in=Run.ACTIVE)
+    active = Run.objects.filter(submission=submission_id, original=None, state__in=Run.ACTIVE)
     return active.update(state=Run.State.CANCELLED, **leases.UNLEASED)
 
 
@@ -24,14 +28,12 @@ def cancel_runs(submission_id: int) -> int:
 def finish(run: Run, ending: Ending) -> None:
     Submission.objects.select_for_update().get(pk=run.submission_id)
     errors = Counter(run.predictions.exclude(error="").values_list("error", flat=True))
-    leases.update(
-        run,
-        state=Run.State.FINISHED,
-        ending=ending,
-        errors=errors,
-        finished_at=timezone.now(),
-        **leases.UNLEASED,
+    usage = run.predictions.aggregate(
+        calls=Sum("call_count"),
+        **{name: Sum(name) for name in ("input_tokens", "output_tokens", "cost")},
     )
+    manifest = manifest_for(run).model_dump(mode="json")
+    _end(run, ending=ending, errors=errors, usage=usage, manifest=manifest)
     if run.kind != Run.Kind.CHECK:
         score_run(run, run.version)
     elif errors.total() == run.item_count:
@@ -43,7 +45,20 @@ def finish(run: Run, ending: Ending) -> None:
     else:
         runs = run.submission.runs
         if not runs.filter(kind=Run.Kind.CHECK).exclude(state=Run.State.FINISHED).exists():
+            if run.submission.model_names:
+                estimate_runs(run.submission)
             runs.filter(state=Run.State.BLOCKED).update(state=Run.State.QUEUED)
+
+
+@transaction.atomic
+def finish_replay(run: Run, verdict: Verdict) -> None:
+    _end(run, verdict={"differing": len(verdict.differing), "digest": verdict.digest})
+    score_run(run, run.version, verdict.predictions)
+
+
+def _end(run: Run, **fields: object) -> None:
+    now = timezone.now()
+    leases.update(run, state=Run.State.FINISHED, finished_at=now, **leases.UNLEASED, **fields)
     wake_pipeline()
 
 
@@ -51,8 +66,9 @@ def finish(run: Run, ending: Ending) -> None:
 def reject_image(run: Run, reason: str) -> None:
     """The engine will not load the image, so trying again would not help."""
     Submission.objects.select_for_update().get(pk=run.submission_id)
-    leases.update(run, fault=reason)
-    _fail(run, reason)
+    leases.update(run, state=Run.State.CANCELLED, fault=reason, **leases.UNLEASED)
+    if run.original_id is None:
+        _fail(run, reason)
 
 
 def _fail(run: Run, reason: str) -> None:

@@ -12,7 +12,7 @@ from sandbox.engine import connect
 from sandbox.images import evict_images
 from sandbox.outcomes import PlatformFault
 from submissions.models import Image, Run, Worker
-from submissions.runs.execution import INSTANCE_LABEL, LEASE_LABEL
+from submissions.runs.launchers import INSTANCE_LABEL, LEASE_LABEL
 
 
 def keep_up() -> None:

@@ -46,7 +46,7 @@ class FunctionLauncher:
 
 @contextmanager
 def launching(launcher):
-    with patch.object(execution, "_launcher", lambda run, client: launcher):
+    with patch.object(execution, "launcher_for", lambda run, client: launcher):
         yield
 
 

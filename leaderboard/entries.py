@@ -1,0 +1,57 @@
+"""What is published of one submission on one board."""
+
+from collections.abc import Mapping
+
+from benchmarks.results import Result
+from leaderboard.documents import Entry, Scope
+from leaderboard.scopes import Scopes
+from sandbox.limits import Limits
+from submissions.descriptions import MethodDescription, model_use, resources_of
+from submissions.models import Run, Score
+from submissions.runs.disclosure import rounded_errors
+from submissions.runs.recordings import shown_manifest
+from submissions.runs.reruns import reproduction_of
+
+
+def entry_of(
+    run: Run,
+    results: dict[Scope, Result],
+    scores: Mapping[int, Score],
+    scopes: Scopes,
+    shared_images: set[int],
+) -> Entry:
+    """`run` is the hidden one, and `scores` are the submission's, by version id."""
+    submission = run.submission
+    dev = [scores[v.pk].run_id for v in scopes.versions.get("dev", []) if v.pk in scores]
+    return Entry(
+        submission=submission.pk,
+        note="" if "hidden" in results else "Needs a run: the split has new items.",
+        method=MethodDescription.model_validate(submission.method),
+        team=submission.method.team.name,
+        submitted_on=submission.created_at.date().isoformat(),
+        image=submission.image.digest if submission.image else None,
+        sandboxed=submission.image is not None,
+        image_shared_with_another_team=submission.image_id in shared_images,
+        resources=resources_of(submission.resource_class.name, Limits(**submission.limits)),
+        seed=run.seed,
+        errors_up_to=rounded_errors(run.errors),
+        models=sorted(set(submission.model_map.values())),
+        usage_up_to=model_use(run.usage, rounded=True),
+        manifest=shown_manifest(run),
+        reproduction=reproduction_of(run),
+        repeats=_repeats(run, scopes),
+        is_shared=submission.is_shared,
+        dev_run=dev[0] if dev and submission.is_shared else None,
+        results=results,
+    )
+
+
+def _repeats(run: Run, scopes: Scopes) -> list[Result]:
+    (version,) = scopes.versions["hidden"]
+    return [
+        scopes.results({version.pk: score.marks})["hidden"]
+        for rerun in run.reruns.all()
+        if rerun.kind == Run.Kind.REPEAT
+        for score in rerun.scores.all()
+        if score.version_id == version.pk and score.marks
+    ]

@@ -1,0 +1,85 @@
+"""Budgets for each run, team and month.
+
+A worker sets money aside before it makes calls, so concurrent runs cannot overspend together.
+"""
+
+from collections import Counter
+from datetime import date
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
+
+from submissions.models import Budgets, Charge, Run, Team
+from submissions.runs.disclosure import rounded_amount
+
+NANO = 10**9
+CALLS_AT_A_TIME = 8  # What one draw covers, to spare the database a write for each call.
+
+
+def nano(dollars: Decimal) -> int:
+    return int(dollars * NANO)
+
+
+def this_month() -> date:
+    return timezone.now().date().replace(day=1)
+
+
+def total(charges: QuerySet[Charge]) -> int:
+    return charges.aggregate(total=Sum("cost"))["total"] or 0
+
+
+def payer(run: Run) -> Team | None:
+    """A repeat is a maintainer's wish, so it costs the team nothing."""
+    return None if run.original_id else Team.objects.get(methods__submissions=run.submission_id)
+
+
+def left_for(run: Run) -> dict[str, int]:
+    """What remains of each budget that binds this run."""
+    budgets = Budgets.load()
+    left = {
+        "run": nano(budgets.run) - total(run.charges.all()),
+        "month": nano(budgets.month) - total(Charge.objects.filter(month=this_month())),
+    }
+    if team := payer(run):
+        left["team"] = nano(team.budget or Decimal()) - total(team.charges.all())
+    return left
+
+
+class Account:
+    """One worker's spending on one run. What a killed worker had set aside stays spent."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._draws: list[Charge] = []
+
+    @transaction.atomic
+    def draw(self, needed: int) -> int:
+        Budgets.objects.select_for_update().get(pk=Budgets.load().pk)
+        if (left := min(left_for(self._run).values())) < needed:
+            return 0
+        # Never most of what is left, which other runs may need.
+        cost = max(needed, min(CALLS_AT_A_TIME * needed, left // 4))
+        charge = Charge(run=self._run, team=payer(self._run), month=this_month(), cost=cost)
+        charge.save()
+        self._draws.append(charge)
+        return cost
+
+    def settle(self, spent: int) -> None:
+        if self._draws:
+            last, drawn = self._draws[-1], sum(charge.cost for charge in self._draws)
+            Charge.objects.create(
+                run=last.run, team=last.team, month=last.month, cost=spent - drawn
+            )
+
+
+def spent_as_told(team: Team) -> int:
+    """A method chooses its own cost, so hidden runs count rounded, once their submission ends."""
+    under_way = Run.objects.filter(state__in=Run.ACTIVE, original=None).values("submission")
+    hidden = team.charges.filter(run__kind=Run.Kind.HIDDEN)
+    by_run: Counter[int] = Counter()
+    for run, cost in hidden.exclude(run__submission__in=under_way).values_list("run", "cost"):
+        by_run[run] += cost
+    dev = total(team.charges.exclude(run__kind=Run.Kind.HIDDEN))
+    return dev + sum(map(rounded_amount, by_run.values()))

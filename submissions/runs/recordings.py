@@ -1,0 +1,76 @@
+"""A finished run as it can be replayed: its items as they were played, manifest and bundle."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from django.conf import settings
+from sandbox.bundles import bundle_lines
+from sandbox.manifests import Manifest, Played, make_manifest
+
+from benchmarks.hashing import keyed_digest
+from sandbox.gateway.calls import Call
+from sandbox.gateway.providers import Model
+from sandbox.limits import Limits
+from sandbox.outcomes import ErrorKind
+from submissions.models import RegisteredModel, Run, Submission
+
+
+def models_of(submission: Submission) -> dict[str, Model]:
+    """Today's addresses and prices, with the token limits that the method was first told."""
+    if not submission.model_names:
+        return {}
+    registered = {model.name: model.for_gateway() for model in RegisteredModel.objects.all()}
+    return {
+        alias: replace(registered[pinned["name"]], **pinned)
+        for alias, pinned in submission.model_names
+    }
+
+
+def played_in(run: Run) -> Iterator[Played]:
+    ids = dict(run.plan)
+    rows = run.predictions.order_by("pk").values_list(
+        "input", "container", "body", "error", "calls"
+    )
+    for key, container, body, error, calls in rows.iterator(chunk_size=200):
+        yield Played(
+            key=key,
+            id=ids[key],
+            container=container,
+            prediction=json.loads(body),
+            error=ErrorKind(error) if error else None,
+            calls=tuple(map(Call.from_json, json.loads(calls))) if calls else (),
+        )
+
+
+def manifest_for(run: Run) -> Manifest:
+    submission = run.submission
+    return make_manifest(
+        played_in(run),
+        image=submission.image.digest if submission.image else None,
+        method=submission.bundled,
+        track=run.version.split.track,
+        split=run.version.split.slug,
+        split_version=run.version.number,
+        split_digest=run.version.public_digest,
+        setting=run.setting,
+        seed=run.seed,
+        limits=Limits(**submission.limits),
+        models=models_of(submission),
+    )
+
+
+def shown_manifest(run: Run) -> Manifest:
+    """Keyed for a hidden run, or a team could try guesses at its replies against the digests."""
+    manifest = Manifest.model_validate(run.manifest)
+    if not run.version.split.is_hidden:
+        return manifest
+    fields = ("recording_digest", "predictions_digest")
+    keyed = {f: keyed_digest(settings.SPLIT_KEY, [run.pk, getattr(manifest, f)]) for f in fields}
+    return manifest.model_copy(update=keyed)
+
+
+def bundle_of(run: Run) -> Iterator[str]:
+    items = run.version.items.select_related("input", "truth").iterator(chunk_size=50)
+    traces = ((item.input_id, item.trace()) for item in items)
+    return bundle_lines(Manifest.model_validate(run.manifest), played_in(run), traces)
