@@ -34,7 +34,8 @@ ADVICE = {
     ),
     ErrorKind.NO_NETWORK: (
         "The method tried to use the network, and the sandbox has none. Download models, data "
-        "and packages when the image is built, and load them by their path."
+        "and packages when the image is built, and load them by their path. To call a model, "
+        "map its name when you submit, and use the address in OPENAI_BASE_URL."
     ),
     ErrorKind.READ_ONLY: (
         "The method tried to write to a read-only path. Write under /tmp, where HOME and TMPDIR "

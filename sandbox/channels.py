@@ -34,12 +34,17 @@ class SocketChannel:
     def receive(self, seconds: float) -> Output | None:
         if self.ended:
             return None
-        for _, events in self._selector.select(seconds):
+        for key, events in self._selector.select(seconds):
+            if key.fileobj is not self._socket:
+                continue
             if events & selectors.EVENT_WRITE:
                 self._write()
             if events & selectors.EVENT_READ:
                 return self._read()
         return []
+
+    def wake_on(self, descriptor: int) -> None:
+        self._selector.register(descriptor, selectors.EVENT_READ)
 
     def close(self) -> None:
         self._selector.close()
@@ -106,12 +111,17 @@ class PipeChannel:
         for key, _ in self._selector.select(seconds):
             if key.fd == self._stdin:
                 self._write()
+            elif key.fd not in self._open:
+                continue
             elif data := os.read(key.fd, CHUNK):
                 output.append((self._open[key.fd], data))
             else:
                 self._selector.unregister(key.fd)
                 del self._open[key.fd]
         return sorted(output, reverse=True)  # A log line most often precedes its reply.
+
+    def wake_on(self, descriptor: int) -> None:
+        self._selector.register(descriptor, selectors.EVENT_READ)
 
     def close(self) -> None:
         self._selector.close()

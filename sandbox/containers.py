@@ -4,7 +4,7 @@ import logging
 import re
 import secrets
 import socket
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
@@ -15,10 +15,12 @@ from docker import DockerClient
 from docker.errors import APIError, DockerException, InvalidVersion, NotFound
 from urllib3.exceptions import HTTPError
 
+from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
+from sandbox.building import ensure_base_image
 from sandbox.channels import SocketChannel
 from sandbox.confinement import container_config, host_config, is_volume
-from sandbox.instances import CannotStart, Condition, Output
+from sandbox.instances import CannotStart, Condition, Instance, Output
 from sandbox.limits import Limits
 from sandbox.outcomes import PlatformFault
 
@@ -40,6 +42,10 @@ IMAGE_AT_FAULT = re.compile(
     re.IGNORECASE,
 )
 LIMIT_DISCARDED = re.compile(r"(memory|pids) limit.*discarded", re.IGNORECASE)
+# These give each container a network stack of its own, whichever network it joins.
+OWN_NETWORK_STACK = re.compile(r"runsc|gvisor|kata", re.IGNORECASE)
+# The memory is a ceiling above all that the relay's bounds let a method make it hold.
+RELAY_LIMITS = Limits(memory_mb=2048, scratch_mb=1, processes=64)
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class ContainerLauncher:
     runtime: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     network_of: str | None = None  # A container whose network to join, instead of having none.
+    entrypoint: Sequence[str] = ()  # Instead of the image's own, and of its command.
     sandboxed: ClassVar[bool] = True
 
     def start(self) -> "Container":
@@ -69,6 +76,30 @@ class ContainerLauncher:
                     raise CannotStart(str(error.explanation)) from error
                 raise
             return Container(self.client, name, self.limits, channel, cleanup.pop_all())
+
+    def start_relay(self, source: str, environment: Mapping[str, str]) -> "Container":
+        if OWN_NETWORK_STACK.search(self.runtime or ""):
+            raise PlatformFault(
+                f"containers cannot share a loopback under the runtime {self.runtime}, so a method "
+                "could not reach the gateway. Run methods that call models under the default one"
+            )
+        try:
+            return replace(
+                self,
+                image=ensure_base_image(self.client),
+                limits=RELAY_LIMITS,
+                environment=environment,
+                network_of=None,
+                entrypoint=("python3", "-I", "-S", "-c", source),
+            ).start()
+        except (InputError, CannotStart) as error:
+            raise PlatformFault(
+                f"the gateway's relay needs a base image with python3: {error}"
+            ) from error
+
+    def beside(self, relay: Instance, environment: Mapping[str, str]) -> "ContainerLauncher":
+        assert isinstance(relay, Container)
+        return replace(self, network_of=relay.name, environment={**self.environment, **environment})
 
     @cached_property
     def _has_volumes(self) -> bool:
@@ -97,6 +128,8 @@ class ContainerLauncher:
             config = container_config(self.limits, self.seed, self.environment)
             config["HostConfig"] = host_config(self._host_limits, podman=podman) | host
             config |= {"Image": self.image, "Labels": dict(self.labels)}
+            if self.entrypoint:
+                config["Entrypoint"] = list(self.entrypoint)
             api: Any = self.client.api  # The SDK's stubs leave this call untyped.
             return api.create_container_from_config(config, name)
 
@@ -126,6 +159,9 @@ class Container:
 
     def receive(self, seconds: float) -> Output | None:
         return self.channel.receive(seconds)
+
+    def wake_on(self, descriptor: int) -> None:
+        self.channel.wake_on(descriptor)
 
     def examine(self) -> Condition:
         with _engine_faults("follow the method's container"):

@@ -38,7 +38,12 @@ class Session:
 
 
 class Exchange:
-    def __init__(self, session: Session, dialogue: Dialogue, limits: Limits) -> None:
+    """`stalled` gives the seconds so far that do not count against the item."""
+
+    def __init__(
+        self, session: Session, dialogue: Dialogue, limits: Limits, stalled: Callable[[], float]
+    ) -> None:
+        self._stalled = stalled
         self.log = Log()
         self.dialogue = dialogue
         self._session = session
@@ -62,7 +67,8 @@ class Exchange:
                 self._await_reply(deadline, checkpoint)
             else:
                 self._await_reply(deadline + self._limits.startup_seconds, checkpoint)
-                deadline += min(time.monotonic() - began, self._limits.startup_seconds)
+                starting = max(0.0, time.monotonic() - began - self._stalled())
+                deadline += min(starting, self._limits.startup_seconds)
                 self._session.has_replied = True
         self._session.answered.add(self.dialogue.id)
         self._linger(time.monotonic() - began)
@@ -78,8 +84,8 @@ class Exchange:
         self._recent.clear()
         self._complaint = None
         review_at = None
-        while (now := time.monotonic()) < deadline:
-            output = self._session.instance.receive(min(POLL_SECONDS, deadline - now))
+        while (now := time.monotonic()) < (due := deadline + self._stalled()):
+            output = self._session.instance.receive(min(POLL_SECONDS, due - now))
             if output is None:
                 # The last line needs no newline.
                 if self._session.unfinished_line and self._take([(STDOUT, b"\n")], waiting=True):

@@ -1,5 +1,6 @@
 """One started method, in a container or a process, as the runner sees it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -27,6 +28,9 @@ class Instance(Protocol):
     def receive(self, seconds: float) -> Output | None:
         """Wait at most `seconds` for output. None, from then on, once the method has ended."""
 
+    def wake_on(self, descriptor: int) -> None:
+        """From now on, `receive` does not wait while this descriptor can be read."""
+
     def examine(self) -> Condition:
         """Ask after a failure. Raises PlatformFault when the platform was the cause."""
 
@@ -43,3 +47,9 @@ class Launcher(Protocol):
 
     def start(self) -> Instance:
         """Start a fresh copy of the method. Raises CannotStart or PlatformFault."""
+
+    def start_relay(self, source: str, environment: Mapping[str, str]) -> Instance:
+        """Run our own Python source, confined as the method is. Raises PlatformFault."""
+
+    def beside(self, relay: Instance, environment: Mapping[str, str]) -> "Launcher":
+        """A launcher whose method shares the relay's loopback, and has these variables too."""

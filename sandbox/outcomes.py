@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from benchmarks.hashing import JsonObject
 from benchmarks.tracks import Conversation
+from sandbox.gateway.calls import Call
 
 
 class PlatformFault(Exception):
@@ -49,4 +50,7 @@ class Outcome:
     error: ErrorKind | None = None
     detail: str = ""  # What went wrong, in a sentence. May quote the method.
     log: str = ""
-    seconds: float = 0.0
+    seconds: float = 0.0  # Without the time that its model calls were held up.
+    container: int = 0  # Which start of the method took it. Unique within a run, with gaps.
+    calls: tuple[Call, ...] = ()
+    missed: int = 0  # In replay: the requests that the recording did not have.

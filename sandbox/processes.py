@@ -4,16 +4,17 @@ import errno
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
 from sandbox.channels import PipeChannel
 from sandbox.environment import method_environment
-from sandbox.instances import CannotStart, Condition, Output
+from sandbox.instances import CannotStart, Condition, Instance, Output
 from sandbox.limits import Limits
 from sandbox.outcomes import PlatformFault
 
@@ -41,6 +42,16 @@ class ProcessLauncher:
                 return Process(process, cleanup.pop_all())
         except OSError as error:
             raise PlatformFault(f"cannot start a process: {error}") from error
+
+    def start_relay(self, source: str, environment: Mapping[str, str]) -> "Process":
+        argv = [sys.executable, "-I", "-S", "-c", source]
+        try:
+            return replace(self, argv=argv, cwd=Path("/"), environment=environment).start()
+        except CannotStart as error:
+            raise PlatformFault(f"cannot start the gateway's relay: {error}") from error
+
+    def beside(self, relay: Instance, environment: Mapping[str, str]) -> "ProcessLauncher":
+        return replace(self, environment={**self.environment, **environment})
 
     def _spawn(self, scratch: str) -> subprocess.Popen[bytes]:
         inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
@@ -81,6 +92,9 @@ class Process:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(seconds)
         return output or (None if exited else [])
+
+    def wake_on(self, descriptor: int) -> None:
+        self._channel.wake_on(descriptor)
 
     def examine(self) -> Condition:
         code = self._process.poll()

@@ -12,14 +12,16 @@ class Measurement:
     limit: float
     unit: str
     detail: str
+    at_least: bool = False  # Whether the limit is a floor.
 
     @property
     def met(self):
-        return self.value <= self.limit
+        return self.value >= self.limit if self.at_least else self.value <= self.limit
 
     def __str__(self):
+        bound = "at least" if self.at_least else "at most"
         return (
-            f"{self.what}: {self.value:.2f}{self.unit}, target at most {self.limit:g}{self.unit}: "
+            f"{self.what}: {self.value:.2f}{self.unit}, target {bound} {self.limit:g}{self.unit}: "
             f"{'met' if self.met else 'MISSED'}\n  {self.detail}"
         )
 
