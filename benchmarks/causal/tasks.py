@@ -6,6 +6,8 @@ from functools import cached_property
 from random import Random
 from typing import Protocol
 
+from pydantic import BaseModel, ConfigDict
+
 from benchmarks.hashing import JsonObject
 
 # None is "could not be obtained", and flows like any other value.
@@ -126,6 +128,16 @@ class Task:
             if value in group:
                 return rng.choice([other for other in group if other != value])
         return _slip_digit(value, rng) if isinstance(value, int | float) else value
+
+
+class Census(BaseModel):
+    """How many of a benchmark's tasks a family can use, and why it leaves out the rest."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    total: int
+    kept: int
+    dropped: dict[str, int]
 
 
 def _slip_digit(number: float, rng: Random) -> Value:

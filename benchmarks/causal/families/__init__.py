@@ -1,13 +1,70 @@
-"""Task families. A family is a module here with `make_task(rng: Random) -> Task`."""
+"""Task families, each a module here.
+
+A generated family has `make_task(rng)`. One that draws on a benchmark names its folder in `DATA`,
+and has `make_task(rng, folder)` and `census(folder)`.
+"""
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from random import Random
+from types import ModuleType
 
-from benchmarks.causal.plugins import discover
-from benchmarks.causal.tasks import Task
+from benchmarks.causal.tasks import Census, Task
+from benchmarks.errors import InputError
+
+__all__ = ["FAMILIES", "Census", "available_families", "census", "families", "make_task"]
+
+FAMILIES = ("sql", "lookup", "scheduling", "gsm8k", "retail")
+
+
+def available_families(tasks: Path | None) -> tuple[str, ...]:
+    """The families that need no data, and those whose data is in the folder `tasks`."""
+    return tuple(
+        name
+        for name, module in _modules().items()
+        if not hasattr(module, "DATA") or _folder(module, tasks)
+    )
+
+
+def make_task(family: str, rng: Random, tasks: Path | None) -> Task:
+    module = _modules().get(family)
+    if module is None:
+        raise InputError(f"There is no task family {family!r}. Use one of: {', '.join(FAMILIES)}.")
+    task: Task
+    if not hasattr(module, "DATA"):
+        task = module.make_task(rng)
+    elif folder := _folder(module, tasks):
+        task = module.make_task(rng, folder)
+    else:
+        cause = f"{tasks / module.DATA} is not a folder" if tasks else "none was given"
+        raise InputError(
+            f"The {family} family needs its benchmark's data, but {cause}. "
+            f"Pass --tasks with a folder that holds {module.DATA}/."
+        )
+    return task
+
+
+def census(tasks: Path | None) -> dict[str, Census]:
+    """What is kept of each benchmark whose data is in the folder `tasks`."""
+    return {
+        name: module.census(folder)
+        for name, module in _modules().items()
+        if hasattr(module, "DATA") and (folder := _folder(module, tasks))
+    }
+
+
+def families() -> dict[str, Callable[[Random], Task]]:
+    return {name: _modules()[name].make_task for name in available_families(None)}
 
 
 @cache
-def families() -> dict[str, Callable[[Random], Task]]:
-    return discover(__name__, "make_task")
+def _modules() -> dict[str, ModuleType]:
+    paths = {name: f"{__name__}.{name}" for name in FAMILIES}
+    return {name: import_module(path) for name, path in paths.items() if find_spec(path)}
+
+
+def _folder(module: ModuleType, tasks: Path | None) -> Path | None:
+    return tasks / module.DATA if tasks and (tasks / module.DATA).is_dir() else None
