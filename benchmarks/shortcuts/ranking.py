@@ -1,0 +1,100 @@
+"""A softmax over each trace's steps, with one weight for each cue."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+PENALTIES = (30.0, 5.0, 1.0)  # Strongest first, so that each fit starts from a simpler one.
+ITERATIONS = 50
+TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Traces end to end: a row for each step, and a column for each cue."""
+
+    cues: csr_array
+    lengths: Integers
+    labels: Integers  # Each trace's decisive step, which must be one of its own.
+
+    @classmethod
+    def of(
+        cls, steps: Iterable[Iterable[str]], lengths: Sequence[int], labels: Sequence[int]
+    ) -> Self:
+        column = defaultdict[str, int](count().__next__)
+        columns, ends = array("i"), array("i", [0])
+        for cues in steps:
+            columns.extend(map(column.__getitem__, dict.fromkeys(cues)))
+            ends.append(len(columns))
+        shape = (len(ends) - 1, len(column))
+        matrix = csr_array((np.ones(len(columns)), np.array(columns), np.array(ends)), shape=shape)
+        return cls(matrix, np.array(lengths, np.int64), np.array(labels, np.int64))
+
+    @property
+    def starts(self) -> Integers:
+        return np.cumsum(self.lengths) - self.lengths
+
+    def where(self, traces: NDArray[np.bool_]) -> "Examples":
+        rows = np.flatnonzero(np.repeat(traces, self.lengths))
+        return Examples(self.cues[rows], self.lengths[traces], self.labels[traces])
+
+    def below_best(self, weights: Floats) -> Floats:
+        """Each step's score, less the best in its trace."""
+        scores: Floats = self.cues @ weights
+        return scores - np.repeat(np.maximum.reduceat(scores, self.starts), self.lengths)
+
+
+def hits(examples: Examples, weights: Floats) -> float:
+    """How many traces it gets right. A tie among k steps earns 1/k, as a random pick would."""
+    best = (examples.below_best(weights) > -TIE).astype(np.float64)
+    tied = np.add.reduceat(best, examples.starts)
+    return float(np.sum(best[examples.starts + examples.labels] / tied))
+
+
+def fit(examples: Examples) -> Floats:
+    """The weights, under the penalty that does best on a quarter of the examples set aside."""
+    weights: Floats = np.zeros(examples.cues.shape[1])
+    aside = np.arange(len(examples.lengths)) % 4 == 3
+    if not aside.any():
+        return _minimise(examples, PENALTIES[-1], weights)
+    fitting, checking = examples.where(~aside), examples.where(aside)
+    trials = []
+    for penalty in PENALTIES:
+        weights = _minimise(fitting, penalty, weights)
+        trials.append((hits(checking, weights), penalty, weights))
+    _, penalty, weights = max(trials, key=lambda trial: trial[0])
+    return _minimise(examples, penalty, weights)
+
+
+def _minimise(examples: Examples, penalty: float, start: Floats) -> Floats:
+    # A cue that is seen once teaches nothing, and most pairs of words are.
+    seen = np.flatnonzero(examples.cues.sum(axis=0) > 1)
+    known = Examples(examples.cues[:, seen], examples.lengths, examples.labels)
+    decisive = known.starts + known.labels
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        scores = known.below_best(weights)
+        odds = np.exp(scores)
+        totals = np.add.reduceat(odds, known.starts)
+        errors = odds / np.repeat(totals, known.lengths)
+        errors[decisive] -= 1
+        value = np.log(totals).sum() - scores[decisive].sum() + penalty * np.sum(weights**2) / 2
+        return float(value), known.cues.T @ errors + penalty * weights
+
+    weights = np.zeros_like(start)
+    if seen.size:
+        weights[seen] = minimize(
+            loss, start[seen], jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}
+        ).x
+    return weights
