@@ -26,6 +26,7 @@ class Verdict:
     predictions: dict[str, JsonObject | None]
     causes: dict[str, str] = field(default_factory=dict)  # Why each differing item differs.
     carried_over: int = 0
+    ending: Ending = Ending.COMPLETE
 
     @property
     def digest(self) -> str:
@@ -79,7 +80,7 @@ def replay(
     )
     if ending is Ending.INTERRUPTED:
         return None
-    return Verdict(sorted(causes), predictions, causes, carried_over)
+    return Verdict(sorted(causes), predictions, causes, carried_over, ending)
 
 
 def _difference(recorded: Played, outcome: Outcome) -> str | None:

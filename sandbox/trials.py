@@ -7,15 +7,21 @@ from functools import partial
 
 from benchmarks.hashing import JsonObject
 from benchmarks.traces import Trace
-from benchmarks.tracks import Setting, Track
+from benchmarks.tracks import TRACKS, Conversation, Setting, Track
+from sandbox.bundles import Bundle
+from sandbox.gateway.calls import Usage, usage_of
+from sandbox.gateway.gateway import AnyGateway
+from sandbox.instances import Launcher
+from sandbox.lanes import run_lanes
+from sandbox.manifests import Played
 from sandbox.outcomes import Ending, ErrorKind, Job, Outcome
 from sandbox.planning import plan_items
-from sandbox.runner import Launcher, run_jobs
+from sandbox.replay import Verdict, replay
 
 
 @dataclass(frozen=True)
 class Trial:
-    outcomes: Sequence[Outcome]  # In the order of the run. Their keys are the traces' ids.
+    outcomes: Sequence[Outcome]  # In the order that they were finished.
     ending: Ending
 
     @property
@@ -25,6 +31,10 @@ class Trial:
     @property
     def errors(self) -> Counter[ErrorKind]:
         return Counter(outcome.error for outcome in self.outcomes if outcome.error)
+
+    @property
+    def usage(self) -> Usage:
+        return usage_of(call for outcome in self.outcomes for call in outcome.calls)
 
 
 def plan_trial(
@@ -39,7 +49,12 @@ def plan_trial(
 
 
 def run_trial(
-    launcher: Launcher, jobs: Sequence[Job], on_outcome: Callable[[Outcome], None]
+    launcher: Launcher,
+    jobs: Sequence[Job],
+    on_outcome: Callable[[Outcome], None],
+    *,
+    gateway: AnyGateway | None = None,
+    width: int = 1,
 ) -> Trial:
     outcomes: list[Outcome] = []
 
@@ -47,5 +62,31 @@ def run_trial(
         outcomes.append(outcome)
         on_outcome(outcome)
 
-    ending = run_jobs(launcher, jobs, record)
+    ending = run_lanes(launcher, jobs, record, gateway=gateway, width=width)
     return Trial(outcomes, ending)
+
+
+def played_in(trial: Trial, jobs: Sequence[Job]) -> list[Played]:
+    """In the order of the jobs, which each container kept."""
+    outcomes = {outcome.key: outcome for outcome in trial.outcomes}
+    pairs = ((job, outcomes[job.key]) for job in jobs)
+    return [Played(j.key, j.id, o.container, o.prediction, o.error, o.calls) for j, o in pairs]
+
+
+def replay_trial(
+    launcher: Launcher, bundle: Bundle, on_outcome: Callable[[Outcome], None], *, width: int = 1
+) -> tuple[Trial, Verdict]:
+    manifest, traces = bundle.manifest, dict(bundle.traces)
+    outcomes: list[Outcome] = []
+
+    def converse(key: str) -> Conversation:
+        return TRACKS[manifest.track].converse(traces[key].input(), manifest.setting)
+
+    def record(outcome: Outcome) -> None:
+        outcomes.append(outcome)
+        on_outcome(outcome)
+
+    models = manifest.replay_models()
+    verdict = replay(launcher, bundle.played, converse, models, width=width, on_outcome=record)
+    assert verdict is not None  # Nothing interrupts it.
+    return Trial(outcomes, verdict.ending), verdict

@@ -1,6 +1,7 @@
 """What a METHOD argument names: a folder, an image archive, a bundled method or an image."""
 
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,15 +11,20 @@ from typing import TYPE_CHECKING
 
 from benchmarks.errors import InputError
 from leaderboard.cli.output import err
-from methods.catalog import BUNDLED, write_folder
+from methods.catalog import BUNDLED, local_command, write_folder
+from sandbox.limits import Limits
 
 if TYPE_CHECKING:
     from docker import DockerClient
+
+    from sandbox.instances import Launcher
 
 METHOD_HELP = (
     f"A folder with a Dockerfile, an image, an image archive, or one of: {', '.join(BUNDLED)}."
 )
 MAX_IMAGE_BYTES = 10 * 10**9  # An instance's default.
+MAX_LOADED_BYTES = 10 * 10**9  # Of the images that stay in the engine for the next time.
+_OWNER = "try"
 _IMAGE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,400}")
 _FILE_SUFFIXES = (".tar", ".tgz", ".gz", ".xz", ".zst", ".zip", ".py", "/")
 
@@ -91,6 +97,59 @@ def engine(alternative: str) -> Iterator["DockerClient"]:
         client.close()
 
 
+@contextmanager
+def launcher_of(method: str, limits: Limits, *, seed: int, local: bool) -> Iterator["Launcher"]:
+    from sandbox.containers import ContainerLauncher
+    from sandbox.entrypoints import folder_command
+    from sandbox.outcomes import PlatformFault
+    from sandbox.processes import ProcessLauncher
+
+    source = source_of(method)
+    if not local:
+        with engine("Or add --local to run a folder or a bundled method, not sandboxed.") as client:
+            yield ContainerLauncher(client, image_of(client, method), limits, seed=seed)
+        return
+    if source is Source.FOLDER:
+        argv, folder = folder_command(Path(method)), Path(method).resolve()
+    elif source is Source.BUNDLED:
+        argv, folder = local_command(method), Path(tempfile.gettempdir())
+    else:
+        raise InputError(
+            f"{method} is no folder or bundled method, which is all that --local runs. "
+            f"The bundled methods are {', '.join(BUNDLED)}."
+        )
+    try:
+        yield ProcessLauncher(argv, folder, limits, seed=seed)
+    except PlatformFault as error:
+        raise InputError(f"{method} could not be run: {error}") from None
+
+
+def bundled_name(method: str) -> str:
+    """Empty for any other kind of method."""
+    return method if source_of(method) is Source.BUNDLED else ""
+
+
+def image_digest(launcher: "Launcher") -> str | None:
+    """The config digest, by which a manifest names an image. None for a plain process."""
+    from sandbox.archives import inspect_archive
+    from sandbox.containers import ContainerLauncher
+    from sandbox.engine import engine_faults, engine_platform
+    from sandbox.images import save_image
+
+    if not isinstance(launcher, ContainerLauncher):
+        return None
+    client = launcher.client
+    with engine_faults("describe itself"):
+        if "containerd.snapshotter" not in str(client.api.info().get("DriverStatus")):
+            return launcher.image
+    # This image store's ids are manifest digests, and only an archive shows the config's.
+    with tempfile.TemporaryDirectory(prefix="blameboard-") as folder:
+        save_image(client, launcher.image, archive := Path(folder, "image.tar"))
+        with archive.open("rb") as stream:
+            platform = engine_platform(client)
+            return inspect_archive(stream, platform=platform, max_bytes=sys.maxsize).digest
+
+
 def image_of(client: "DockerClient", method: str, *, platform: str | None = None) -> str:
     """The engine's id of the method's image, which is built or loaded if need be."""
     source = source_of(method)
@@ -130,15 +189,19 @@ def _find(client: "DockerClient", name: str) -> str:
 def _load(client: "DockerClient", archive: Path) -> str:
     from sandbox.archives import inspect_archive
     from sandbox.engine import engine_platform
-    from sandbox.images import ensure_image
+    from sandbox.images import ensure_image, evict_images
 
     err.print(f"Checking {archive}")
     platform = engine_platform(client)
     try:
         with archive.open("rb") as stream:
             info = inspect_archive(stream, platform=platform, max_bytes=MAX_IMAGE_BYTES)
-        return ensure_image(client, info.digest, platform, lambda: archive.open("rb"), owner="try")
+        image = ensure_image(
+            client, info.digest, platform, lambda: archive.open("rb"), owner=_OWNER
+        )
     except InputError as error:
         raise InputError(f"{archive}: {error}") from None
     except OSError as error:
         raise InputError(f"{archive}: {error.strerror}.") from None
+    evict_images(client, owner=_OWNER, keep=[info.digest], max_bytes=MAX_LOADED_BYTES)
+    return image

@@ -1,112 +1,150 @@
 """`blameboard try`: run a method as the platform would, with no server."""
 
 import json
-import math
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from benchmarks.errors import InputError
-from leaderboard.cli.output import JsonFlag, print_json
-from leaderboard.cli.sources import METHOD_HELP, Source, engine, image_of, source_of
-from methods.catalog import BUNDLED, local_command
+from leaderboard.cli import trial_models as provider
+from leaderboard.cli import trial_resources as resources
+from leaderboard.cli.output import JsonFlag, err, print_json
+from leaderboard.cli.sources import METHOD_HELP, bundled_name, image_digest, launcher_of
 from sandbox.limits import Limits
 
 if TYPE_CHECKING:
     from benchmarks.tracks import Setting, Track
+    from leaderboard.cli.trial_reports import Report
+    from sandbox.bundles import Bundle
     from sandbox.outcomes import Outcome
-    from sandbox.runner import Launcher
 
 OUT_FORMAT = 1
 MAX_SEED = 2**32 - 1  # The largest PYTHONHASHSEED.
+CONTAINERS_WITH_A_MODEL = 4  # An instance's default.
 
-
-def _positive(value: float) -> float:
-    if not (math.isfinite(value) and 0 < value <= 10**6):
-        raise typer.BadParameter("give a number above 0, and at most 1000000.")
-    return value
-
-
-def _resource(help: str, **options: Any) -> Any:
-    return typer.Option(
-        help=help, rich_help_panel="Resources", **(options or {"callback": _positive})
-    )
+LocalFlag = Annotated[
+    bool, typer.Option("--local", help="Run as a plain process: no engine, not sandboxed.")
+]
+LogsFlag = Annotated[bool, typer.Option("--logs", help="Show every item's log.")]
 
 
 def try_method(
+    context: typer.Context,
     method: Annotated[str, typer.Argument(help=METHOD_HELP)],
     data: Annotated[
         Path, typer.Option(help="A JSON Lines file of traces, or a Who&When folder or subset.")
     ],
-    local: Annotated[
-        bool, typer.Option("--local", help="Run as a plain process: no engine, not sandboxed.")
-    ] = False,
-    task: Annotated[str, typer.Option(help="What the method is asked to do.")] = "attribute",
+    local: LocalFlag = False,
+    task: Annotated[
+        str | None, typer.Option(help="What the method is asked to do.", show_default="attribute")
+    ] = None,
     setting: Annotated[
-        str, typer.Option(help="with-answer or without-answer: is the task's answer sent?")
-    ] = "without-answer",
+        str | None,
+        typer.Option(
+            help="with-answer or without-answer: is the task's answer sent?",
+            show_default="without-answer",
+        ),
+    ] = None,
     seed: Annotated[
-        int, typer.Option(min=0, max=MAX_SEED, help="The method's seed. It also orders the items.")
-    ] = 0,
+        int | None,
+        typer.Option(
+            min=0,
+            max=MAX_SEED,
+            help="The method's seed. It also orders the items.",
+            show_default="0",
+        ),
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Run only this many items.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="Write the predictions here, as JSON Lines.")
     ] = None,
-    logs: Annotated[bool, typer.Option("--logs", help="Show every item's log.")] = False,
-    item_timeout: Annotated[float, _resource("Seconds for one item.")] = Limits.item_seconds,
-    startup_timeout: Annotated[
-        float, _resource("Further seconds for the first reply after each start.", min=0, max=10**6)
-    ] = Limits.startup_seconds,
-    run_timeout: Annotated[float, _resource("Seconds for the whole run.")] = Limits.run_seconds,
-    memory_mb: Annotated[int, _resource("Memory.", min=16)] = Limits.memory_mb,
-    cpus: Annotated[float, _resource("Processor cores.")] = Limits.cpus,
-    scratch_mb: Annotated[int, _resource("Writable space.")] = Limits.scratch_mb,
-    gpus: Annotated[int, _resource("GPUs.", min=0)] = Limits.gpus,
-    weights: Annotated[
-        str, _resource("A folder or volume to mount read-only at /weights.", show_default=False)
-    ] = Limits.weights,
+    record: Annotated[
+        Path | None, typer.Option(help="Write a bundle of the run here, with every model call.")
+    ] = None,
+    replay: Annotated[
+        Path | None, typer.Option(help="Repeat a recorded run, with no provider.")
+    ] = None,
+    logs: LogsFlag = False,
+    model_url: provider.ModelUrl = None,
+    model_names: provider.ModelNames = None,
+    context_tokens: provider.ContextTokens = 128_000,
+    max_output_tokens: provider.MaxOutputTokens = 4096,
+    retries: provider.Retries = 6,
+    containers: resources.Containers = None,
+    item_seconds: resources.ItemSeconds = None,
+    startup_seconds: resources.StartupSeconds = None,
+    run_seconds: resources.RunSeconds = None,
+    memory_mb: resources.MemoryMb = None,
+    cpus: resources.Cpus = None,
+    scratch_mb: resources.ScratchMb = None,
+    processes: resources.Processes = None,
+    output_kb: resources.OutputKb = None,
+    gpus: resources.Gpus = None,
+    weights: resources.Weights = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a method on traces exactly as the platform would, and score it."""
     from benchmarks.formats.loading import load_traces
-    from leaderboard.cli import trial_reports as reports
+    from leaderboard.cli import trial_recordings as recordings
+    from leaderboard.cli.trial_reports import Report, progress
+    from sandbox.bundles import read_bundle, write_bundle
     from sandbox.trials import plan_trial, run_trial
 
-    limits = Limits(
-        memory_mb=memory_mb,
-        cpus=cpus,
-        scratch_mb=scratch_mb,
-        startup_seconds=startup_timeout,
-        item_seconds=item_timeout,
-        run_seconds=run_timeout,
-        gpus=gpus,
-        weights=str(Path(weights).resolve()) if weights and Path(weights).is_dir() else weights,
-    )
-    track, chosen_setting = _track(task), _setting(setting)
+    chosen = resources.chosen_limits(context.params)
+    track, chosen_setting = _track(task or "attribute"), _setting(setting or "without-answer")
     traces = load_traces(data)
-    _check_out(out, data)
+    _check_files(data, out, record, replay)
+
+    if replay:
+        bundle = recordings.with_data(read_bundle(replay), replay, traces, data)
+        count = limit and min(limit, len(traces))
+        _check_as_recorded(bundle, task and track.name, setting, seed, count)
+        limits = resources.replay_limits(bundle.manifest, chosen, replay)
+        with launcher_of(method, limits, seed=bundle.manifest.seed, local=local) as launcher:
+            report = recordings.replayed(
+                launcher, bundle, width=containers or 1, logs=logs, on_outcome=_saver(out)
+            )
+        _show(report, limits, as_json)
+        return
+
+    bundled, limits, seed = bundled_name(method), Limits(**chosen), seed or 0
+    models = provider.chosen_models(
+        bundled, model_url, model_names or [], context_tokens, max_output_tokens
+    )
+    width = containers or (CONTAINERS_WITH_A_MODEL if models else 1)
     jobs = plan_trial(traces, track, chosen_setting, seed, limit)
-    with (
-        _launcher(method, local, limits, seed) as launcher,
-        reports.progress(len(jobs), launcher.sandboxed, logs) as show,
-    ):
+    names = {job.key: job.key for job in jobs}
+    with launcher_of(method, limits, seed=seed, local=local) as launcher:
+        image = image_digest(launcher) if record else None
+        with (
+            provider.live_gateway(models, retries) as gateway,
+            progress(names, launcher.sandboxed, logs, _saver(out)) as show,
+        ):
+            trial = run_trial(launcher, jobs, show, gateway=gateway, width=width)
+    run = [(trace.id, trace) for trace in traces if trace.id in names]
+    report = Report(trial, run, track, chosen_setting, seed, launcher.sandboxed)
+    try:
+        if record:
+            bundle = recordings.bundle_of(
+                report, jobs, launcher, models, image=image, method=bundled, data=data
+            )
+            write_bundle(bundle, record)
+            err.print(f"Recorded in {record}")
+    finally:  # The run may have been paid for, so a full disk must not take its scores too.
+        _show(report, limits, as_json)
 
-        def on_outcome(outcome: "Outcome") -> None:
-            if out:
-                _save(outcome, out, first=outcome.key == jobs[0].key)
-            show(outcome)
 
-        trial = run_trial(launcher, jobs, on_outcome)
-    report = reports.Report(trial, traces, track, chosen_setting, seed, launcher.sandboxed)
+def _show(report: "Report", limits: Limits, as_json: bool) -> None:
+    from leaderboard.cli.trial_reports import explain_failures
+
     if as_json:
         print_json(report.to_json())
     else:
         report.print()
-    reports.explain_failures(trial, limits)
+    explain_failures(report.trial, limits)
 
 
 def _track(task: str) -> "Track":
@@ -128,48 +166,62 @@ def _setting(name: str) -> "Setting":
         raise InputError(f"--setting must be {' or '.join(Setting)}, not {name!r}.") from None
 
 
-@contextmanager
-def _launcher(method: str, local: bool, limits: Limits, seed: int) -> Iterator["Launcher"]:
-    from sandbox.containers import ContainerLauncher
-    from sandbox.entrypoints import folder_command
-    from sandbox.outcomes import PlatformFault
-    from sandbox.processes import ProcessLauncher
+def _check_as_recorded(
+    bundle: "Bundle", track: str | None, setting: str | None, seed: int | None, count: int | None
+) -> None:
+    manifest = bundle.manifest
+    for flag, given, recorded in (
+        ("--task", track, manifest.track),
+        ("--setting", setting, manifest.setting),
+        ("--seed", seed, manifest.seed),
+        ("--limit", count, len(bundle.played)),
+    ):
+        if given not in (None, recorded):
+            raise InputError(f"{flag}: the recording has {recorded}. Leave {flag} out of a replay.")
 
-    source = source_of(method)
-    if not local:
-        with engine("Or add --local to run a folder or a bundled method, not sandboxed.") as client:
-            yield ContainerLauncher(client, image_of(client, method), limits, seed=seed)
-        return
-    if source is Source.FOLDER:
-        argv, folder = folder_command(Path(method)), Path(method).resolve()
-    elif source is Source.BUNDLED:
-        argv, folder = local_command(method), Path(tempfile.gettempdir())
-    else:
-        raise InputError(
-            f"{method} is no folder or bundled method, which is all that --local runs. "
-            f"The bundled methods are {', '.join(BUNDLED)}."
-        )
+
+def _check_files(data: Path, out: Path | None, record: Path | None, replay: Path | None) -> None:
+    """Before the build and the run, which may be long and cost money."""
+    if record and replay:
+        raise InputError("Give --record or --replay, not both.")
     try:
-        yield ProcessLauncher(argv, folder, limits, seed=seed)
-    except PlatformFault as error:
-        raise InputError(f"{method} could not be run: {error}") from None
-
-
-def _check_out(out: Path | None, data: Path) -> None:
-    """Before the build, which may be long."""
-    if out is None:
-        return
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"--out {out}: name a file in a folder that exists.")
-    if out.exists() and (out.samefile(data) or data.resolve() in out.resolve().parents):
-        raise InputError(f"--out {out} would overwrite the traces. Choose a place outside --data.")
-
-
-def _save(outcome: "Outcome", path: Path, *, first: bool) -> None:
-    """Item by item, so that an interrupted run keeps what it has."""
-    fields = outcome.prediction or {"agent": None, "step": None, "error": outcome.error}
-    try:
-        with path.open("w" if first else "a", encoding="utf-8") as file:
-            file.write(json.dumps({"format": OUT_FORMAT, "id": outcome.key, **fields}) + "\n")
+        if out:
+            _check_output("--out", out, {"the traces": data, "the recording": record or replay})
+        if record:
+            _check_output("--record", record, {"the traces": data})
+            is_special = record.exists() and not record.is_file()
+            if is_special or not os.access(record.resolve().parent, os.W_OK):
+                raise InputError(f"--record {record}: name a plain file in a writable folder.")
     except OSError as error:
-        raise InputError(f"--out {path}: {error.strerror}. Choose another file.") from None
+        raise InputError(f"{error.filename}: {error.strerror}. Choose another file.") from None
+
+
+def _check_output(flag: str, path: Path, others: Mapping[str, Path | None]) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{flag} {path}: name a file in a folder that exists.")
+    for what, other in others.items():
+        if other is None:
+            continue
+        target, kept = path.resolve(), other.resolve()
+        both_exist = target.exists() and kept.exists()
+        if target == kept or (both_exist and (target.samefile(kept) or kept in target.parents)):
+            raise InputError(f"{flag} {path} would overwrite {what}. Choose another place.")
+
+
+def _saver(path: Path | None) -> Callable[["Outcome"], None]:
+    """Item by item, so that an interrupted run keeps what it has."""
+    mode = "w"
+
+    def save(outcome: "Outcome") -> None:
+        nonlocal mode
+        if path is None:
+            return
+        fields = outcome.prediction or {"agent": None, "step": None, "error": outcome.error}
+        try:
+            with path.open(mode, encoding="utf-8") as file:
+                file.write(json.dumps({"format": OUT_FORMAT, "id": outcome.key, **fields}) + "\n")
+        except OSError as error:
+            raise InputError(f"--out {path}: {error.strerror}. Choose another file.") from None
+        mode = "a"
+
+    return save

@@ -1,7 +1,7 @@
-"""What `blameboard try` shows: progress, scores, and why items failed."""
+"""What `try` and `verify` show: progress, scores, why items failed, and which differ."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -17,8 +17,10 @@ from sandbox.advice import advice
 from sandbox.digests import predictions_digest
 from sandbox.limits import Limits
 from sandbox.outcomes import Ending, ErrorKind, Outcome
+from sandbox.replay import Verdict
 from sandbox.trials import Trial
 
+MAX_LISTED = 20
 TAIL_LINES = 20
 TAIL_CHARACTERS = 4000
 ENDINGS = {
@@ -31,21 +33,25 @@ _CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 @dataclass(frozen=True)
 class Report:
     trial: Trial
-    traces: Sequence[Trace]
+    traces: Sequence[tuple[str, Trace]]  # Those to score, each with its item's key.
     track: Track
     setting: Setting
     seed: int
     sandboxed: bool
+    verdict: Verdict | None = None  # Of a replay.
 
     def to_json(self) -> JsonObject:
         counts = {f"{metric.key}_correct": 0 for metric in self.track.metrics if metric.headline}
+        usage = self.trial.usage
         return {
+            **(self._verdict_json(self.verdict) if self.verdict else {}),
             **counts,
             **self._scorecard().to_json(),
             "run": len(self.trial.outcomes),
             "errors": dict(self.trial.errors.most_common()),
             "ending": self.trial.ending,
             "digest": predictions_digest(self.trial.predictions),
+            "usage": {key: value for key, value in vars(usage).items() if key != "cost"},
             "sandboxed": self.sandboxed,
             "task": self.track.task,
             "setting": self.setting,
@@ -59,14 +65,52 @@ class Report:
         if card.items:
             print_scorecard(card)
         else:
-            out.print("No trace has a label, so nothing is scored. --out saves the predictions.")
+            out.print("No trace has a label, so nothing is scored.")
+            if not self.verdict:
+                out.print("--out saves the predictions.")
         errors = ", ".join(f"{count} {kind}" for kind, count in self.trial.errors.most_common())
         out.print(f"Errors: {errors or 'none'}")
+        if (usage := self.trial.usage).calls:
+            out.print(
+                f"Model calls{' (replayed)' * bool(self.verdict)}: {usage.calls:,}, with "
+                f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+            )
         out.print(f"Digest: {predictions_digest(self.trial.predictions)}")
+        if self.verdict:
+            self._print_verdict(self.verdict)
+
+    def _verdict_json(self, verdict: Verdict) -> JsonObject:
+        return {
+            "reproduced": verdict.reproduced,
+            "differing": len(verdict.differing),
+            "differences": self._differences(verdict),
+            "carried_over": verdict.carried_over,
+        }
+
+    def _print_verdict(self, verdict: Verdict) -> None:
+        total = len(verdict.predictions)
+        if verdict.carried_over:
+            out.print(
+                f"Not replayed: {verdict.carried_over} of {total}, which had run out of time or "
+                "were never run. They stay wrong."
+            )
+        headline = "Reproduced" if verdict.reproduced else "Not reproduced"
+        out.print(f"{headline}: {len(verdict.differing)} of {total} items differ.", style="bold")
+        differences = self._differences(verdict)
+        for id, cause in list(differences.items())[:MAX_LISTED]:
+            out.print(f"  {id}: {cause}")
+        if len(differences) > MAX_LISTED:
+            out.print(f"  and {len(differences) - MAX_LISTED} more, which --json lists")
+
+    def _differences(self, verdict: Verdict) -> dict[str, str]:
+        """By the traces' ids: on an instance, an item's key is a digest."""
+        causes = verdict.causes
+        return dict(sorted((trace.id, causes[key]) for key, trace in self.traces if key in causes))
 
     def _scorecard(self) -> Scorecard:
-        predictions = self.trial.predictions
-        run = [trace for trace in self.traces if trace.id in predictions]
+        by_key = self.trial.predictions
+        predictions = {trace.id: by_key[key] for key, trace in self.traces if key in by_key}
+        run = [trace for _, trace in self.traces]
         if any(trace.label for trace in run):
             return score_predictions(run, predictions, self.track)
         ids = [trace.id for trace in run]
@@ -74,8 +118,11 @@ class Report:
 
 
 @contextmanager
-def progress(total: int, sandboxed: bool, logs: bool) -> Iterator[Callable[[Outcome], None]]:
-    """A bar on a terminal, and elsewhere a line for each tenth of the run."""
+def progress(
+    names: Mapping[str, str], sandboxed: bool, logs: bool, on_outcome: Callable[[Outcome], None]
+) -> Iterator[Callable[[Outcome], None]]:
+    """A bar on a terminal, and elsewhere a line for each tenth. `names` are the items', by key."""
+    total = len(names)
     where = "in the sandbox" if sandboxed else "as a plain process: not sandboxed"
     err.print(f"Running {total} item{'s' * (total != 1)} {where}")
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
@@ -83,12 +130,13 @@ def progress(total: int, sandboxed: bool, logs: bool) -> Iterator[Callable[[Outc
         task = bar.add_task("", total=total)
 
         def show(outcome: Outcome) -> None:
+            on_outcome(outcome)
             bar.advance(task)
             done = int(bar.tasks[0].completed)
             if outcome.error is ErrorKind.NOT_RUN:
                 return
             if logs or outcome.error:
-                err.print(_printable(f"{outcome.key}: {outcome.error or 'replied'}"))
+                err.print(_printable(f"{names[outcome.key]}: {outcome.error or 'replied'}"))
             if logs:
                 _print_log(outcome.log)
             if not err.is_terminal and done * 10 // total > (done - 1) * 10 // total:
