@@ -12,7 +12,16 @@ Layer = Literal["input_handling", "prompting", "tool_use", "planning"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
 
 # Allow-lists: a field that is not named here never reaches a method.
-INPUT_FIELDS = ("question", "answer", "source", "agents", "tools", "policy", "steps")
+INPUT_FIELDS = (
+    "question",
+    "answer",
+    "source",
+    "agents",
+    "tools",
+    "policy",
+    "steps",
+    "parents_inferred",
+)
 STEP_FIELDS = ("agent", "content", "role", "action", "timestamp", "parents", "delta")
 
 
@@ -53,6 +62,7 @@ class Trace(BaseModel):
     tools: Any = None
     policy: Any = None
     steps: list[Step] = Field(min_length=1)
+    parents_inferred: bool = False
     label: Label | None = None
     failed: bool = True
 
@@ -60,6 +70,8 @@ class Trace(BaseModel):
         """All that a method may be sent."""
         allowed: JsonObject = dict.fromkeys(INPUT_FIELDS, True)
         allowed["steps"] = {"__all__": set(STEP_FIELDS)}
+        if not self.parents_inferred:
+            del allowed["parents_inferred"]
         return self.model_dump(mode="json", include=allowed, exclude_none=True)
 
     def truth(self) -> JsonObject:

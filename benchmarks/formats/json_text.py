@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from benchmarks.errors import InputError
@@ -61,6 +62,29 @@ def objects_in(value: object, place: str) -> Iterator[tuple[str, JsonObject]]:
         if not isinstance(item, dict):
             raise InputError(f"{item_place}: expected a JSON object, and found {item!r:.60}.")
         yield item_place, item
+
+
+def embedded_json(value: object) -> Any:
+    """The value that a string holds as JSON. Anything else, or JSON cut short, is left as it is."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[", '"')):
+        return value
+    try:
+        return _clean(json.loads(value), MAX_DEPTH)
+    except (ValueError, RecursionError, _Refused):
+        return value
+
+
+@contextmanager
+def expecting(kind: str, place: str) -> Iterator[None]:
+    """Report a missing key or a wrong type in a foreign structure as a fault of the file."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else "a value has the wrong form"
+        raise InputError(
+            f"{place}: cannot be read as {kind}: {cause}. Export it again, or see "
+            "docs/converting.md."
+        ) from error
 
 
 def _object(pairs: list[tuple[str, Any]]) -> JsonObject:

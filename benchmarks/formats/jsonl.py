@@ -10,6 +10,7 @@ from benchmarks.errors import InputError
 from benchmarks.formats.json_text import json_records
 from benchmarks.formats.text import MEGABYTE, check_size, decode_text
 from benchmarks.formats.validation import validate_trace
+from benchmarks.hashing import JsonObject
 from benchmarks.traces import Trace
 
 MAX_TRACES_BYTES = 500 * MEGABYTE
@@ -17,13 +18,13 @@ MAX_TRACES_BYTES = 500 * MEGABYTE
 
 def parse_traces(data: bytes, name: str) -> list[Trace]:
     check_size(data, name, MAX_TRACES_BYTES)
+    return own_traces(json_records(decode_text(data, name), name), name)
+
+
+def own_traces(records: Iterable[tuple[str, JsonObject]], name: str) -> list[Trace]:
     traces = []
     places: dict[str, str] = {}
-    for place, record in json_records(decode_text(data, name), name):
-        if "history" in record and "steps" not in record:
-            raise InputError(
-                f'{place}: has "history" and no "steps". For Who&When files, name their folder.'
-            )
+    for place, record in records:
         trace = validate_trace(record, place)
         if trace.id in places:
             raise InputError(

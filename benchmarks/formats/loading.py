@@ -1,16 +1,117 @@
-"""Read whatever `--data` names."""
+"""Read traces from files and folders, in any of the known formats."""
 
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.formats.jsonl import MAX_TRACES_BYTES, parse_traces
+from benchmarks.errors import InputError
+from benchmarks.formats.agentrx import TAU_BENCH, apply_labels, can_label
+from benchmarks.formats.detection import KNOWN, Contents, read_contents
+from benchmarks.formats.jsonl import MAX_TRACES_BYTES
 from benchmarks.formats.text import read_bytes
-from benchmarks.formats.who_and_when import read_who_and_when
+from benchmarks.formats.validation import MAX_ID_LENGTH
+from benchmarks.formats.who_and_when import SUBSETS, read_who_and_when
 from benchmarks.traces import Trace
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def load_traces(path: Path) -> list[Trace]:
-    """The traces of a JSON Lines file, a Who&When folder, or one of its subset folders."""
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where the path is not allowed)
-        return read_who_and_when(path)
-    return parse_traces(read_bytes(path, MAX_TRACES_BYTES), str(path))
+    """The traces of one file or folder."""
+    return load_all([path])
+
+
+def load_all(paths: Sequence[Path]) -> list[Trace]:
+    """The traces of several files and folders. Labels given alone look beside themselves."""
+    files = [contents for path in dict.fromkeys(paths) for contents in _read(path)]
+    for file in list(files):
+        if file.labels and not _labels_any(file, files):
+            files += _trajectories_beside(file)
+    return _combine(files)
+
+
+def parse_any(files: Sequence[tuple[str, bytes]]) -> list[Trace]:
+    """The traces in (name, content) pairs. Nothing is read from the disk."""
+    return _combine([read_contents(name, data) for name, data in files])
+
+
+def _read(path: Path) -> list[Contents]:
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where the path is not allowed)
+        return [read_contents(str(path), read_bytes(path, MAX_TRACES_BYTES))]
+    if _is_who_and_when(path):
+        return [Contents(str(path), read_who_and_when(path))]
+    if not (files := _json_files(path)):
+        raise InputError(f"{path}: holds no Who&When files, nor any other JSON file. {KNOWN}")
+    return [contents for file in files for contents in _read(file)]
+
+
+def _is_who_and_when(folder: Path) -> bool:
+    """By its subsets' names, or else by the first of its files."""
+    names = {path.name.casefold() for path in (folder.resolve(), *_listing(folder))}
+    if names & {name.casefold() for name in ("Who&When", *SUBSETS)}:
+        return True
+    files = _json_files(folder)
+    if not files or not all(file.stem.isdecimal() for file in files):
+        return False
+    return b'"history"' in read_bytes(files[0], MAX_TRACES_BYTES)
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return [path for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _json_files(folder: Path) -> list[Path]:
+    files = [p for p in _listing(folder) if p.suffix.casefold() in _SUFFIXES and p.is_file()]
+    return sorted(files, key=lambda path: (len(path.name), path.name))
+
+
+def _labels_any(labels: Contents, files: Sequence[Contents]) -> bool:
+    return any(can_label(trace, labels.labels) for file in files for trace in file.traces)
+
+
+def _trajectories_beside(labels: Contents) -> Iterator[Contents]:
+    folder = Path(labels.name).parent
+    for path in [*_json_files(folder), folder / "Hand-Crafted"]:
+        try:
+            files = _read(path)
+        except InputError:
+            continue  # The user did not name this file, so its faults are not theirs to mend.
+        if _labels_any(labels, files):
+            traces = [t for file in files for t in file.traces if can_label(t, labels.labels)]
+            yield Contents(str(path), traces)
+            return
+
+
+def _combine(files: Sequence[Contents]) -> list[Trace]:
+    traces = [trace for file in files for trace in file.traces]
+    for file in files:
+        if not file.labels:
+            continue
+        if not _labels_any(file, files):
+            is_tau = next(iter(file.labels)).startswith(TAU_BENCH)
+            wanted = "tau_dataset_failed.json" if is_tau else "Who&When's Hand-Crafted folder"
+            raise InputError(
+                f"{file.name}: holds {len(file.labels)} AgentRx labels and no trajectories. "
+                f"Give {wanted} with it."
+            )
+        traces = apply_labels(traces, file.labels, file.name)
+    return _with_distinct_ids(traces)
+
+
+def _with_distinct_ids(traces: Sequence[Trace]) -> list[Trace]:
+    """The first to have an id keeps it; the next gets `~2` after it."""
+    taken = {trace.id for trace in traces}
+    copies: dict[str, int] = {}
+    distinct = []
+    for trace in traces:
+        id = trace.id
+        while trace.id in copies and id in taken:
+            copies[trace.id] += 1
+            id = f"{trace.id[: MAX_ID_LENGTH - 10]}~{copies[trace.id]}"
+        copies.setdefault(trace.id, 1)
+        taken.add(id)
+        distinct.append(trace if id == trace.id else trace.model_copy(update={"id": id}))
+    return distinct

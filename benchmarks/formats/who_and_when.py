@@ -8,6 +8,7 @@ from benchmarks.formats.text import MEGABYTE, decode_text, read_bytes
 from benchmarks.formats.validation import check_spelling, validate_trace
 from benchmarks.hashing import JsonObject
 from benchmarks.matching import bare_agent
+from benchmarks.parents import with_parents
 from benchmarks.traces import Trace
 
 SUBSETS = ("Algorithm-Generated", "Hand-Crafted")
@@ -57,13 +58,21 @@ def _read_file(path: Path, subset: str) -> Trace:
             f'{name}: is not a Who&When file, which is one object with a "history" list. '
             "Move it out of the folder, or name another folder."
         )
-    record = {_OTHER_SPELLINGS.get(key, key): value for key, value in records[0].items()}
-    if len(record) != len(records[0]):
+    return who_and_when_trace(records[0], name, path.stem, subset)
+
+
+def subset_of(file_name: str) -> str | None:
+    """The subset whose folder a file lies in, if its name tells."""
+    return _SUBSET_NAMES.get(Path(file_name).absolute().parent.name.casefold())
+
+
+def who_and_when_trace(upstream: JsonObject, name: str, stem: str, subset: str | None) -> Trace:
+    record = {_OTHER_SPELLINGS.get(key, key): value for key, value in upstream.items()}
+    if len(record) != len(upstream):
         raise InputError(f"{name}: spells its answer's or question id's key two ways. Keep one.")
     check_spelling({k: v for k, v in record.items() if k != "mistake_type"}, _KNOWN_KEYS, name)
-    return validate_trace(
-        _convert(record) | {"id": f"{subset}/{path.stem}", "source": subset}, name
-    )
+    origin = {"id": f"{subset}/{stem}" if subset else stem, "source": subset}
+    return with_parents(validate_trace(_convert(record) | origin, name))
 
 
 def _convert(record: JsonObject) -> JsonObject:
