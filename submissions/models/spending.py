@@ -1,7 +1,6 @@
 """The operator's models, and the money that is spent on them. Costs are in nano-dollars."""
 
 from decimal import Decimal
-from typing import Self
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -101,8 +100,8 @@ class Budgets(models.Model):
         return "the budgets"
 
     @classmethod
-    def load(cls) -> Self:
-        return cls._default_manager.get_or_create(pk=1)[0]
+    def load(cls) -> "Budgets":
+        return cls.objects.get_or_create(pk=1)[0]
 
 
 class Charge(Fact):

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from submissions import budgets
-from submissions.models import Budgets, Charge, RegisteredModel, Run, Team
+from submissions.models import Budgets, Charge, RegisteredModel, Run, Submission, Team
 from submissions.pages.access import SignedIn, maintainer_required, posted, refusal_shown
 from submissions.runs import pauses, reruns
 from submissions.waking import wake_pipeline
@@ -47,7 +47,7 @@ def models(request: SignedIn) -> HttpResponse:
 @require_POST
 @maintainer_required
 def resume(request: SignedIn, pk: int) -> HttpResponse:
-    pauses.resume_now(pk)
+    pauses.resume_now(get_object_or_404(Submission, pk=pk).pk)
     wake_pipeline()
     return redirect("manage")
 

@@ -7,15 +7,15 @@ from functools import partial
 
 from django.db import close_old_connections
 from docker import DockerClient
-from sandbox.lanes import run_lanes
-from sandbox.replay import replay
 
 from benchmarks.errors import InputError
 from sandbox.engine import EngineUnavailable, connect
 from sandbox.gateway.gateway import Gateway
 from sandbox.gateway.providers import ProviderClient, ProviderFault
 from sandbox.gateway.wallet import BudgetSpent, Wallet
+from sandbox.lanes import run_lanes
 from sandbox.outcomes import Ending, PlatformFault
+from sandbox.replay import replay
 from sandbox.runner import Launcher
 from submissions import budgets
 from submissions.models import Budgets, Run

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from django.conf import settings
-from sandbox.bundles import bundle_lines
-from sandbox.manifests import Manifest, Played, make_manifest
 
 from benchmarks.hashing import keyed_digest
+from sandbox.bundles import bundle_lines
 from sandbox.gateway.calls import Call
 from sandbox.gateway.providers import Model
 from sandbox.limits import Limits
+from sandbox.manifests import Manifest, Played, make_manifest
 from sandbox.outcomes import ErrorKind
 from submissions.models import RegisteredModel, Run, Submission
 

@@ -8,9 +8,9 @@ from collections import Counter
 from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
-from sandbox.replay import Verdict
 
 from sandbox.outcomes import Ending
+from sandbox.replay import Verdict
 from submissions.models import Run, Submission
 from submissions.runs import leases
 from submissions.runs.estimates import estimate_runs

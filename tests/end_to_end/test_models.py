@@ -21,7 +21,7 @@ def test_a_stranger_verifies_a_published_run_with_no_provider(
             site.python(
                 "from submissions.models import Team\n"
                 "from tests.support.model_runs import register\n"
-                f"register({provider.url!r}, key_variable='SMALL_KEY')\n"
+                f"register({provider.url!r}, key_variable='SMALL_KEY', output_price=1)\n"
                 "Team.objects.update(budget=50)"
             )
             options = ("--model", "small", "--setting", "with-answer", "--public", "--share")

@@ -8,7 +8,7 @@ from sandbox.limits import Limits
 from sandbox.outcomes import PlatformFault
 from submissions import quotas, tasks
 from submissions.models import Prediction, Run
-from submissions.runs import execution, leases
+from submissions.runs import execution, launchers, leases
 from submissions.submitting import cancel
 from tests.support.workers import FunctionLauncher, always, launching, report_of, work
 
@@ -98,7 +98,7 @@ def test_the_pause_grows_while_faults_go_on(submission, monkeypatch):
 
 
 def test_an_image_that_the_engine_rejects_is_not_retried(submission, monkeypatch):
-    monkeypatch.setattr(execution, "ensure_image", Mock(side_effect=InputError("A bad layer.")))
+    monkeypatch.setattr(launchers, "ensure_image", Mock(side_effect=InputError("A bad layer.")))
     execution.execute(leases.claim(has_engine=True), Mock())
     report = report_of(submission)
     assert (report.state, report.message) == ("failed", "A bad layer.")
