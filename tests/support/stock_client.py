@@ -1,0 +1,33 @@
+"""An image that holds the stock `openai` client, copied from this environment."""
+
+import sys
+from importlib.metadata import distribution
+
+from packaging.requirements import Requirement
+
+from tests.support import images
+from tests.support.services import Unavailable
+
+
+def openai_image(client, base, source):
+    ours = f"Python {sys.version_info.major}.{sys.version_info.minor}."
+    theirs = client.containers.run(base, ["python3", "-V"], network_mode="none", remove=True)
+    if not theirs.decode().startswith(ours):
+        raise Unavailable(f"the base image cannot load packages built for {ours}")
+    files = {
+        f"site/{file}": file.locate().read_bytes()
+        for name in sorted(_needed_by("openai"))
+        for file in distribution(name).files
+        if ".." not in file.parts and file.locate().exists()
+    }
+    dockerfile = (
+        f"FROM {base}\nCOPY site /site\nCOPY method /method\nENV PYTHONPATH=/site\n"
+        'ENTRYPOINT ["python3", "/method"]'
+    )
+    return images.build(client, {"Dockerfile": dockerfile, "method": source, **files})
+
+
+def _needed_by(name):
+    requirements = map(Requirement, distribution(name).requires or [])
+    needed = (r.name for r in requirements if not r.marker or r.marker.evaluate({"extra": ""}))
+    return {name}.union(*map(_needed_by, needed))
