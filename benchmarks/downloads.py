@@ -52,6 +52,102 @@ WHO_AND_WHEN = Pin(
 )
 
 
+@dataclass(frozen=True)
+class TaskFile:
+    """One file of a task benchmark at one commit."""
+
+    folder: str  # Within the folder of tasks.
+    name: str
+    upstream: str  # The repository, the commit and the folder within it.
+    checksum: str
+
+    @property
+    def url(self) -> str:
+        base = os.environ.get(TASKS_URL_VARIABLE) or "https://raw.githubusercontent.com"
+        return f"{base.rstrip('/')}/{self.upstream}/{self.name}"
+
+    def read(self, folder: Path) -> bytes | None:
+        """The contents of this file in the folder, or None if they are not the pinned ones."""
+        path = folder / self.name
+        if not path.is_file() or path.stat().st_size > MAX_TASK_FILE_BYTES:
+            return None
+        content = path.read_bytes()
+        return content if _text_checksum(content) == self.checksum else None
+
+
+TASKS_URL_VARIABLE = "BLAMEBOARD_TASKS_URL"
+MAX_TASK_FILE_BYTES = 10 * MEGABYTE
+_GSM8K = "openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data"
+_RETAIL = (
+    "sierra-research/tau2-bench/a2c024725189473d2d7cea3a5cfdbcc67478e41f/data/tau2/domains/retail"
+)
+GSM8K_PROBLEMS = TaskFile(
+    folder="gsm8k",
+    name="test.jsonl",
+    upstream=_GSM8K,
+    checksum="3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14",
+)
+RETAIL_DATABASE = TaskFile(
+    folder="tau2-retail",
+    name="db.json",
+    upstream=_RETAIL,
+    checksum="413a65160adbdb5fde0ffc0015c49b6d70250b10c18128de169b597af7766765",
+)
+RETAIL_TASKS = TaskFile(
+    folder="tau2-retail",
+    name="tasks.json",
+    upstream=_RETAIL,
+    checksum="8e03ebce7901bd6218e7a7dc3105faa9324091a68058f7fe61c65262868812e8",
+)
+TASK_FILES = (GSM8K_PROBLEMS, RETAIL_DATABASE, RETAIL_TASKS)
+
+
+def download_tasks(cache: Path) -> Path:
+    """The folder of tasks in the cache. Each file appears whole and checked, or not at all."""
+    tasks = cache / f"tasks-{digest([file.checksum for file in TASK_FILES])[:12]}"
+    for file in TASK_FILES:
+        try:
+            if file.read(tasks / file.folder) is None:
+                _download_task_file(file, cache, tasks / file.folder)
+        except (FetchError, OSError) as error:
+            raise InputError(
+                f"{file.folder}/{file.name} could not be downloaded from {file.url}: {error}. "
+                f"Pass --tasks with a folder that holds it, or set {TASKS_URL_VARIABLE} to a "
+                "mirror."
+            ) from error
+    return tasks
+
+
+def read_task_file(file: TaskFile, folder: Path) -> bytes:
+    """Only the pinned contents will do, since a recipe must give the same trace everywhere."""
+    path = folder / file.name
+    try:
+        if (content := file.read(folder)) is not None:
+            return content
+        cause = "is not the pinned file" if path.exists() else "is missing"
+    except OSError as error:
+        cause = f"cannot be read ({error.strerror})"
+    raise InputError(
+        f"{path} {cause}. Pass --tasks with a folder whose {file.folder}/{file.name} is a copy "
+        f"of {file.url}."
+    )
+
+
+def _download_task_file(file: TaskFile, cache: Path, folder: Path) -> None:
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache, prefix=".download-") as scratch:
+        fetched = Path(scratch, file.name)
+        fetch(file.url, fetched, max_bytes=MAX_TASK_FILE_BYTES)
+        if file.read(fetched.parent) is None:
+            raise FetchError("its checksum is not the pinned one")
+        folder.mkdir(parents=True, exist_ok=True)
+        fetched.replace(folder / file.name)
+
+
+def _text_checksum(content: bytes) -> str:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
 def download_who_and_when(cache: Path) -> Path:
     return download(WHO_AND_WHEN, cache)
 
@@ -74,7 +170,7 @@ def checksum(folder: Path, files: str) -> str:
     paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
     return digest(
         {
-            name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+            name: _text_checksum(path.read_bytes())
             for name, path in paths.items()
             if re.fullmatch(files, name)
         }
