@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from random import Random
 from typing import Literal, TypeVar
 
 from benchmarks.causal.dice import Dice
@@ -36,6 +37,10 @@ class Stage:
     @cached_property
     def harness(self) -> Harness:
         return Harness(self.team.policy)
+
+    def fault_dice(self, fault: Fault, turn: Turn) -> Random:
+        """Keyed without the repeat, so that a persistent fault goes wrong the same way again."""
+        return self.dice.stream("fault", fault.kind, *turn.key[:2])
 
 
 @dataclass(frozen=True)
@@ -217,14 +222,15 @@ class _Execution:
         move = hooks.apply("act", self._decide(turn, seconds))
         posts = turn.action in POSTING and not move.problem
         posted = hooks.apply("share", {turn.operation.key: move.value} if posts else {})
-        index = len(self.events)
-        for key, value in posted.items():
-            self.board[key], self.posted_at[key] = value, index
+        index, found = len(self.events), self.board
+        if posted:
+            self.board = {**found, **posted}
+            self.posted_at |= dict.fromkeys(posted, index)
         # A plan rests on the posts that it names, which need not be the right ones.
         named = self._named_posts(move) if turn.action is Action.PLAN else []
         delta = {**(move.reply.delta if move.reply else {}), **posted}
         read = tuple(sorted({*parents, *named}))
-        event = Event(index, turn, move, self.now, read, delta, tuple(sorted(hooks.strikes)))
+        event = Event(index, turn, move, self.now, read, delta, tuple(sorted(hooks.strikes)), found)
         self.events.append(event)
         return event
 
@@ -249,8 +255,7 @@ class _Execution:
                 and fault.recurs(self.onsets[place], turn)
             ):
                 continue
-            # Keyed without the repeat, so that a persistent fault goes wrong the same way again.
-            rng = self.stage.dice.stream("fault", fault.kind, *turn.key[:2])
+            rng = self.stage.fault_dice(fault, turn)
             live.append((place, fault, Scene(self.stage.task, turn, self.board, rng)))
         return _Hooks(live, set())
 

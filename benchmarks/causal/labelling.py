@@ -17,6 +17,8 @@ class Drop(StrEnum):
     NO_DECISIVE_STEP = "no_decisive_step"
     SEVERAL_DECISIVE_FAULTS = "several_decisive_faults"
     AMBIGUOUS = "ambiguous"
+    OTHER_OUTCOME = "other_outcome"
+    FAILED_UNPROVOKED = "failed_unprovoked"
     LENGTH = "length"
 
 

@@ -1,13 +1,14 @@
 """A recipe is all that is needed to run a trace again. It is kept beside the label."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from pydantic import Field
 
 from benchmarks.causal.agents import ScriptedAgent
 from benchmarks.causal.dice import Dice
 from benchmarks.causal.executor import Injection, Stage
-from benchmarks.causal.families import families
+from benchmarks.causal.families import make_task
 from benchmarks.causal.faults import fault_kinds
 from benchmarks.causal.runs import Event, Run
 from benchmarks.causal.scenarios import Declared, FamilyName, FaultChoice, ShapeName
@@ -38,9 +39,9 @@ class Recipe(Declared):
     shape: ShapeName
     faults: tuple[PlacedFault, ...] = Field(default=(), max_length=32)
 
-    def stage(self) -> Stage:
+    def stage(self, tasks: Path | None = None) -> Stage:
         dice = Dice(self.seed)
-        task = families()[self.family](dice.stream("task"))
+        task = make_task(self.family, dice.stream("task"), tasks)
         return Stage(task, SHAPES[self.shape](task, dice.stream("team")), ScriptedAgent(), dice)
 
     def injections(self) -> list[Injection]:
@@ -63,9 +64,21 @@ def record(recipe: Recipe, stage: Stage, run: Run, label: Label | None) -> Trace
             "failed": not run.succeeded,
             "outcome": run.outcome.value,
             "struck": [event.index for event in run.struck],
-            "scenario": recipe.model_dump(mode="json"),
+            "scenario": recipe.model_dump(mode="json")
+            | {"paths": _paths(recipe, stage, run, label)},
         }
     )
+
+
+def _paths(recipe: Recipe, stage: Stage, run: Run, label: Label | None) -> str | None:
+    """How many routes the faulty operation had. In a success, that is the last fault placed."""
+    if label:
+        operation = run.events[label.step].turn.operation
+    elif recipe.faults and recipe.faults[-1].operation in stage.task.by_key:
+        operation = stage.task.by_key[recipe.faults[-1].operation]
+    else:
+        return None
+    return "several" if len(operation.routes) > 1 else "one"
 
 
 def _step(stage: Stage, event: Event, start: datetime) -> Step:

@@ -1,8 +1,10 @@
 """The record of one execution."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+from benchmarks.causal.tasks import Value
 from benchmarks.causal.turns import Action, Move, Turn
 from benchmarks.hashing import JsonObject
 
@@ -16,7 +18,10 @@ class Outcome(StrEnum):
 
 @dataclass(slots=True)
 class Event:
-    """One step. `strikes` holds the places, in the scenario, of the faults that changed it."""
+    """One step. `strikes` holds the places, in the scenario, of the faults that changed it.
+
+    `board` is the shared state that the step found.
+    """
 
     index: int
     turn: Turn
@@ -25,6 +30,7 @@ class Event:
     parents: tuple[int, ...]
     delta: JsonObject
     strikes: tuple[int, ...]
+    board: Mapping[str, Value]
 
 
 @dataclass(frozen=True)

@@ -1,105 +1,123 @@
-"""Generates a suite: places scenarios' faults, and keeps the failures that replay can label."""
+"""Generates a suite: failures that replay can label, among clean and recovered runs."""
 
 from collections import Counter
 from collections.abc import Iterator
-from random import Random
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
+from benchmarks.causal import placing
 from benchmarks.causal.dice import Dice
 from benchmarks.causal.executor import Stage, execute
-from benchmarks.causal.faults import fault_kinds
-from benchmarks.causal.labelling import Drop, label_run, plainly_harmless
-from benchmarks.causal.recipes import PlacedFault, Recipe, record
-from benchmarks.causal.runs import Event, Run
-from benchmarks.causal.scenarios import FaultChoice, Scenario, Split, scenarios_of
-from benchmarks.causal.teams import MAX_STEPS, MIN_STEPS
-from benchmarks.causal.turns import Action
+from benchmarks.causal.families import available_families
+from benchmarks.causal.labelling import Drop, label_run
+from benchmarks.causal.recipes import Recipe, record
+from benchmarks.causal.runs import Event, Outcome, Run
+from benchmarks.causal.scenarios import Split, scenarios_of
+from benchmarks.causal.teams import MAX_STEPS, MIN_STEPS, SHAPES
 from benchmarks.hashing import keyed_digest
 from benchmarks.traces import Trace
 
-TRIES_PER_FAULT = 3
-MAX_BACKGROUND = 3
+MIX = {
+    Outcome.FAILURE: 0.7,
+    Outcome.CLEAN: 0.1,
+    Outcome.PASSIVE_SUCCESS: 0.1,
+    Outcome.ACTIVE_RECOVERY: 0.1,
+}
+TRIES_PER_TASK = 4
 MAX_ATTEMPTS = 1000
 # How far a fault may land from the position drawn for it, as a share of the run.
 REACH = 0.1
 
 
+@dataclass(frozen=True)
+class _Order:
+    """Drawn once per trace and not per try, or drops would skew the suite."""
+
+    split: Split
+    family: str
+    shape: str
+    outcome: Outcome
+    position: float
+
+
 def generate(
-    seed: str, count: int, *, split: Split = "dev", dropped: Counter[str] | None = None
+    seed: str,
+    count: int,
+    *,
+    split: Split = "dev",
+    dropped: Counter[str] | None = None,
+    tasks: Path | None = None,
+    failures_only: bool = False,
 ) -> Iterator[Trace]:
-    """Exactly `count` failed, labelled traces. Runs that give none are counted in `dropped`."""
+    """Exactly `count` traces, the failed ones labelled. Runs that give none go in `dropped`."""
+    families = available_families(tasks)
     for number in range(count):
-        # Drawn once per trace and not per try, or drops would skew where decisive steps fall.
-        position = Dice(seed).fraction("position", split, number)
+        rng = Dice(seed).stream("order", split, number)
+        outcome = rng.choices(list(MIX), list(MIX.values()))[0]
+        order = _Order(
+            split,
+            rng.choice(families),
+            rng.choice(list(SHAPES)),
+            Outcome.FAILURE if failures_only else outcome,
+            rng.random(),
+        )
         for attempt in range(MAX_ATTEMPTS):
-            made = _make_trace(keyed_digest(seed, [split, number, attempt]), split, position)
+            made = _make_trace(keyed_digest(seed, [split, number, attempt]), order, tasks)
             if isinstance(made, Trace):
                 yield made
                 break
             if dropped is not None:
                 dropped[made.value] += 1
         else:
-            raise RuntimeError(f"no {split} scenario fails at {position:.0%} of a run")
+            raise RuntimeError(f"no scenario gives {order}")
 
 
-def _make_trace(seed: str, split: Split, position: float) -> Trace | Drop:
-    rng = Dice(seed).stream("scenario")
-    family, scenario = rng.choice(scenarios_of(split))
-    recipe = Recipe(seed=seed, family=family, shape=rng.choice(scenario.shapes))
-    stage = recipe.stage()
-    run = execute(stage)
-    target = position * len(run.events) - 0.5
-    sites = [
-        event
-        for event in _sites(run, scenario.fault)
-        if event.turn.operation.key in stage.task.essential
-        and abs(event.index - target) <= max(1, REACH * len(run.events))
-    ]
-    if not sites:
-        return Drop.NO_SITE
-    sites.sort(key=lambda event: abs(event.index - target))
-    sites = sites[:TRIES_PER_FAULT]
-    recipe = _add_background(recipe, stage, run, scenario, sites, rng)
-    for site in sites:
-        broken = _with_fault(recipe, scenario.fault, site)
-        run = execute(stage, broken.injections())
-        if not run.succeeded:
-            return _label(broken, stage, run)
-    return Drop.DID_NOT_FAIL
+def _make_trace(seed: str, order: _Order, tasks: Path | None) -> Trace | Drop:
+    recipe = Recipe(seed=seed, family=order.family, shape=order.shape)
+    stage = recipe.stage(tasks)
+    clean = execute(stage)
+    if not clean.succeeded:
+        return Drop.FAILED_UNPROVOKED
+    if order.outcome is Outcome.CLEAN:
+        return _finish(recipe, stage, clean)
+    rng = stage.dice.stream("scenario")
+    scenarios = [s for s in scenarios_of(order.split, order.family) if order.shape in s.shapes]
+    # The step is chosen before the fault, so that no kind of step is blamed beyond its share.
+    aims = (
+        (site, scenario)
+        for site in _targets(stage, clean, order)
+        for scenario in islice(placing.fitting(stage, site, scenarios, rng), 2)
+    )
+    drop = Drop.NO_SITE
+    for site, scenario in islice(aims, TRIES_PER_TASK):
+        others = placing.background(stage, clean, scenario, {site.turn.operation.key}, rng)
+        faults = (*others, placing.place(scenario.fault, site))
+        faulted = recipe.model_copy(update={"faults": faults})
+        run = execute(stage, faulted.injections())
+        if run.outcome is order.outcome:
+            return _finish(faulted, stage, run)
+        drop = Drop.DID_NOT_FAIL if order.outcome is Outcome.FAILURE else Drop.OTHER_OUTCOME
+    return drop
 
 
-def _label(recipe: Recipe, stage: Stage, run: Run) -> Trace | Drop:
+def _targets(stage: Stage, clean: Run, order: _Order) -> list[Event]:
+    """The steps at which a fault could have the outcome, nearest the drawn position first."""
+    target = order.position * len(clean.events) - 0.5
+    sites = sorted(placing.sites(clean), key=lambda site: abs(site.index - target))
+    essential = stage.task.essential
+    if order.outcome is Outcome.PASSIVE_SUCCESS:
+        return [site for site in sites if site.turn.operation.key not in essential] or sites
+    sites = [site for site in sites if site.turn.operation.key in essential]
+    if order.outcome is Outcome.ACTIVE_RECOVERY:
+        reviewed = placing.reviewed(clean)
+        return [site for site in sites if site.turn.operation.key in reviewed]
+    reach = max(1, REACH * len(clean.events))
+    return [site for site in sites if abs(site.index - target) <= reach]
+
+
+def _finish(recipe: Recipe, stage: Stage, run: Run) -> Trace | Drop:
     if not MIN_STEPS <= len(run.events) <= MAX_STEPS:
         return Drop.LENGTH
-    label = label_run(stage, recipe.injections(), run)
+    label = None if run.succeeded else label_run(stage, recipe.injections(), run)
     return label if isinstance(label, Drop) else record(recipe, stage, run, label)
-
-
-def _add_background(
-    recipe: Recipe, stage: Stage, clean: Run, scenario: Scenario, reserved: list[Event], rng: Random
-) -> Recipe:
-    """Try faults on spare or reviewed operations, and keep those that plainly do no harm."""
-    reviewed = {e.turn.operation.key for e in clean.events if e.turn.action is Action.REVIEW}
-    sheltered = stage.task.by_key.keys() - (stage.task.essential - reviewed)
-    sheltered -= {event.turn.operation.key for event in reserved}
-    tried = recipe
-    for choice in rng.sample(scenario.background, len(scenario.background)):
-        if sites := [s for s in _sites(clean, choice) if s.turn.operation.key in sheltered]:
-            site = rng.choice(sites)
-            sheltered.remove(site.turn.operation.key)
-            tried = _with_fault(tried, choice, site)
-    run = execute(stage, tried.injections())
-    struck = {place for event in run.struck for place in event.strikes}
-    harmful = {p for e in run.struck if not plainly_harmless(stage, run, e) for p in e.strikes}
-    kept = tuple(tried.faults[place] for place in sorted(struck - harmful))
-    return recipe.model_copy(update={"faults": kept[:MAX_BACKGROUND]})
-
-
-def _sites(run: Run, choice: FaultChoice) -> list[Event]:
-    actions = fault_kinds()[choice.kind].actions
-    return [e for e in run.events if e.turn.action in actions and not e.turn.repeat]
-
-
-def _with_fault(recipe: Recipe, choice: FaultChoice, site: Event) -> Recipe:
-    turn = site.turn
-    placed = PlacedFault(**choice.model_dump(), operation=turn.operation.key, action=turn.action)
-    return recipe.model_copy(update={"faults": (*recipe.faults, placed)})

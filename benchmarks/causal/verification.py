@@ -1,36 +1,65 @@
 """Proves a stored trace again: runs its recipe, finds the label by replay, and compares."""
 
 from itertools import zip_longest
+from pathlib import Path
 
 from pydantic import ValidationError
 
 from benchmarks.causal.executor import execute
-from benchmarks.causal.labelling import Drop, label_run
+from benchmarks.causal.families import available_families
+from benchmarks.causal.labelling import Drop, correct, label_run
 from benchmarks.causal.recipes import GENERATOR_VERSION, Recipe, record
+from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.traces import Trace
 
 
-def disproof(trace: Trace) -> str | None:
+def disproof(trace: Trace, tasks: Path | None = None) -> str | None:
     """Why the trace does not verify, or None if it does. Its id may have been changed."""
-    stored = trace.to_json()
-    scenario = stored.get("scenario")
-    if not isinstance(scenario, dict):
-        return 'it has no "scenario" to replay, so it is not from `causal generate`'
-    if (version := scenario.get("generator")) != GENERATOR_VERSION:
-        return f"it is from generator {version!r:.20}, and this is generator {GENERATOR_VERSION}"
-    try:
-        recipe = Recipe.model_validate(scenario)
-    except ValidationError as error:
-        first = error.errors()[0]
-        return f"scenario.{'.'.join(map(str, first['loc'])):.80} is invalid: {first['msg']}"
-    stage, injections = recipe.stage(), recipe.injections()
+    recipe = _recipe_of(trace, tasks)
+    if isinstance(recipe, str):
+        return recipe
+    stage, injections = recipe.stage(tasks), recipe.injections()
     run = execute(stage, injections)
     label = None if run.succeeded else label_run(stage, injections, run)
     if isinstance(label, Drop):
         return f"its replay gives no label ({label.value})"
     replayed = record(recipe, stage, run, label).to_json() | {"id": trace.id}
-    return _difference(stored, replayed, "")
+    return _difference(trace.to_json(), replayed, "")
+
+
+def corrected_replay(trace: Trace, tasks: Path | None = None) -> Trace | None:
+    """The run with its decisive step corrected, or None unless the label verifies here."""
+    try:
+        if not trace.label or disproof(trace, tasks):
+            return None
+    except InputError:
+        return None
+    recipe = _recipe_of(trace, tasks)
+    if isinstance(recipe, str):
+        return None
+    stage, injections = recipe.stage(tasks), recipe.injections()
+    decisive = execute(stage, injections).events[trace.label.step]
+    corrected = record(recipe, stage, correct(stage, injections, decisive), None)
+    return corrected.model_copy(update={"id": f"{trace.id}/corrected"})
+
+
+def _recipe_of(trace: Trace, tasks: Path | None) -> Recipe | str:
+    """The trace's recipe, or why it cannot be run."""
+    scenario = (trace.model_extra or {}).get("scenario")
+    if not isinstance(scenario, dict):
+        return 'it has no "scenario" to replay, so it is not from `causal generate`'
+    if (version := scenario.get("generator")) != GENERATOR_VERSION:
+        return f"it is from generator {version!r:.20}, and this is generator {GENERATOR_VERSION}"
+    try:
+        # `paths` is a finding of the run, and is compared with the rest.
+        recipe = Recipe.model_validate({k: v for k, v in scenario.items() if k != "paths"})
+    except ValidationError as error:
+        first = error.errors()[0]
+        return f"scenario.{'.'.join(map(str, first['loc'])):.80} is invalid: {first['msg']}"
+    if recipe.family not in available_families(tasks):
+        return f"its family, {recipe.family}, needs data. Give the folder that holds it as --tasks."
+    return recipe
 
 
 def _difference(stored: object, replayed: object, place: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Scenario files: which faults are composed on which family and teams, and for which splits."""
+"""Scenario files: which faults are composed on which families and teams, and for which splits."""
 
 from collections.abc import Collection
 from functools import cache
@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from benchmarks.causal.families import families
+from benchmarks.causal.families import FAMILIES
 from benchmarks.causal.faults import fault_kinds
 from benchmarks.causal.teams import SHAPES
 
@@ -21,7 +21,7 @@ def _one_of(name: str, known: Collection[str]) -> str:
     return name
 
 
-FamilyName = Annotated[str, AfterValidator(lambda name: _one_of(name, families()))]
+FamilyName = Annotated[str, AfterValidator(lambda name: _one_of(name, FAMILIES))]
 ShapeName = Annotated[str, AfterValidator(lambda name: _one_of(name, SHAPES))]
 FaultKind = Annotated[str, AfterValidator(lambda name: _one_of(name, fault_kinds()))]
 
@@ -36,25 +36,37 @@ class FaultChoice(Declared):
 
 
 class Scenario(Declared):
-    """`fault` is aimed to break the task; some of `background` are placed where they do not."""
+    """`fault` is aimed at the task, and some of `background` are placed where they do no harm.
 
-    name: str
+    On the families in `hidden_on`, only the hidden split has the scenario.
+    """
+
     fault: FaultChoice
-    background: tuple[FaultChoice, ...] = ()
+    background: tuple[FaultKind, ...] = tuple(fault_kinds())
     shapes: tuple[ShapeName, ...] = tuple(SHAPES)
-    splits: tuple[Split, ...] = ("dev", "hidden")
+    hidden_on: tuple[FamilyName, ...] = ()
 
 
 class ScenarioFile(Declared):
     format: Literal[1]
-    family: FamilyName
+    families: tuple[FamilyName, ...] = tuple(FAMILIES)
     scenarios: tuple[Scenario, ...]
 
 
 @cache
-def scenarios_of(split: Split) -> tuple[tuple[str, Scenario], ...]:
-    """Each scenario of the split, with its family, from every YAML file in this folder."""
+def scenarios_of(split: Split, family: str) -> tuple[Scenario, ...]:
+    """The split's scenarios on a family. A kind that is kept from it is no background either."""
+    every = [s for file in _scenario_files() if family in file.families for s in file.scenarios]
+    shown = [s for s in every if split == "hidden" or family not in s.hidden_on]
+    withheld = {s.fault.kind for s in every} - {s.fault.kind for s in shown}
+    return tuple(
+        s.model_copy(update={"background": tuple(k for k in s.background if k not in withheld)})
+        for s in shown
+    )
+
+
+@cache
+def _scenario_files() -> list[ScenarioFile]:
     paths = sorted(files(__name__).iterdir(), key=lambda path: path.name)
     texts = [path.read_text("utf-8") for path in paths if path.name.endswith(".yaml")]
-    loaded = [ScenarioFile.model_validate(yaml.safe_load(text)) for text in texts]
-    return tuple((file.family, s) for file in loaded for s in file.scenarios if split in s.splits)
+    return [ScenarioFile.model_validate(yaml.safe_load(text)) for text in texts]

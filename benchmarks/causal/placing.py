@@ -1,0 +1,74 @@
+"""Chooses the steps at which a scenario's faults are set off."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from benchmarks.causal.executor import Stage, execute
+from benchmarks.causal.faults import fault_kinds
+from benchmarks.causal.faults.base import Scene
+from benchmarks.causal.labelling import plainly_harmless
+from benchmarks.causal.recipes import PlacedFault
+from benchmarks.causal.runs import Event, Run
+from benchmarks.causal.scenarios import FaultChoice, Scenario
+from benchmarks.causal.turns import Action
+
+MAX_BACKGROUND = 3
+BACKGROUND_TRIED = 4
+
+
+def sites(run: Run) -> list[Event]:
+    return [event for event in run.events if not event.turn.repeat]
+
+
+def reviewed(run: Run) -> set[str]:
+    return {event.turn.operation.key for event in run.events if event.turn.action is Action.REVIEW}
+
+
+def place(choice: FaultChoice, site: Event) -> PlacedFault:
+    turn = site.turn
+    return PlacedFault(**choice.model_dump(), operation=turn.operation.key, action=turn.action)
+
+
+def fitting(
+    stage: Stage, site: Event, scenarios: Sequence[Scenario], rng: Random
+) -> Iterator[Scenario]:
+    """The scenarios whose fault would change this step, in a random order."""
+    shuffled = rng.sample(scenarios, len(scenarios))
+    return (scenario for scenario in shuffled if _fits(stage, site, scenario.fault.kind))
+
+
+def background(
+    stage: Stage, clean: Run, scenario: Scenario, reserved: set[str], rng: Random
+) -> tuple[PlacedFault, ...]:
+    """Try faults on spare or reviewed operations, and keep those that plainly do no harm."""
+    exposed = (stage.task.essential - reviewed(clean)) | reserved
+    sheltered = [site for site in sites(clean) if site.turn.operation.key not in exposed]
+    tried: dict[str, PlacedFault] = {}
+    # The decisive kind comes first, so that its mere presence never singles a step out.
+    kinds = rng.sample(scenario.background, len(scenario.background))
+    kinds.sort(key=lambda kind: kind != scenario.fault.kind)
+    for kind in kinds:
+        free = [site for site in sheltered if site.turn.operation.key not in tried]
+        rng.shuffle(free)
+        if site := next((site for site in free if _fits(stage, site, kind)), None):
+            tried[site.turn.operation.key] = place(FaultChoice(kind=kind), site)
+        if len(tried) == BACKGROUND_TRIED:
+            break
+    faults = list(tried.values())
+    run = execute(stage, [fault.injection() for fault in faults])
+    struck = {number for event in run.struck for number in event.strikes}
+    harmful = {n for e in run.struck if not plainly_harmless(stage, run, e) for n in e.strikes}
+    return tuple(faults[number] for number in sorted(struck - harmful))[:MAX_BACKGROUND]
+
+
+def _fits(stage: Stage, site: Event, kind: str) -> bool:
+    """Whether a hook would change this step of a clean run, which costs far less than a replay."""
+    fault, turn = fault_kinds()[kind], site.turn
+    if turn.action not in fault.actions:
+        return False
+    scene = Scene(stage.task, turn, site.board, stage.fault_dice(fault, turn))
+    return (
+        fault.perceive(turn, scene) != turn
+        or fault.act(site.move, scene) != site.move
+        or fault.share(site.delta, scene) != site.delta
+    )
