@@ -3,11 +3,10 @@
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
 from random import Random
 
-from benchmarks.causal.notation import define
-from benchmarks.causal.tasks import Formula, Operation, Ref, Reply, Route, Rule, Task, Value
+from benchmarks.causal.families.graph import DIFFERENCE, Graph, draw_rules, listing, solve
+from benchmarks.causal.tasks import Formula, Operation, Ref, Reply, Route, Task, Value
 from benchmarks.hashing import JsonObject
 
 REGIONS = ("Alpine", "Baltic", "Iberia", "Nordic")
@@ -33,12 +32,16 @@ TOP_CUSTOMER = (
     "GROUP BY customer ORDER BY total DESC, customer LIMIT 3"
 )
 
-SUM = Formula("{a} + {b}", lambda a, b: round(a + b, 3))
-DIFFERENCE = Formula("{a} - {b}", lambda a, b: round(a - b, 3))
 MEAN = Formula(
     "round({total} / {count}, {decimals})",
     lambda total, count, decimals: round(total / count, decimals),
 )
+
+RULES: dict[str, tuple[str, tuple[Value, ...]]] = {
+    "status": ('Count only orders with status="{}".', STATUSES),
+    "channel": ('Count only refunds with channel="{}".', CHANNELS),
+    "decimals": ("Round means with decimals={}.", (1, 2)),
+}
 
 QUERY_PARAMETERS = {
     "type": "object",
@@ -86,9 +89,11 @@ class Database:
         self._expected = (answer, reports)
 
     def call(self, tool: str, arguments: Mapping[str, Value]) -> Reply:
+        if tool not in TOOLS:
+            return Reply(error=f"there is no tool {tool}")
         try:
             return self._file(arguments) if tool == "file_report" else self._query(arguments)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OverflowError) as error:
             return Reply(error=str(error))
 
     def succeeded(self, answer: Value) -> bool:
@@ -99,9 +104,9 @@ class Database:
         self._connection.close()
 
     def _query(self, arguments: Mapping[str, Value]) -> Reply:
-        cursor = self._connection.execute(str(arguments["sql"]), dict(arguments))
+        cursor = self._connection.execute(str(arguments.get("sql")), dict(arguments))
         rows = [list(row) for row in cursor]
-        columns = [column[0] for column in cursor.description]
+        columns = [column[0] for column in cursor.description or ()]
         return Reply(rows[0][0] if rows else None, {"columns": columns, "rows": rows})
 
     def _file(self, arguments: Mapping[str, Value]) -> Reply:
@@ -111,50 +116,39 @@ class Database:
         return Reply(receipt, body, {f"reports/{receipt}": arguments["amount"]})
 
 
-@dataclass
-class _Graph:
-    """Builds the operations of one task. Each method adds some and returns the last."""
-
-    rng: Random
-    rules: dict[str, Rule]
-    operations: list[Operation] = field(default_factory=list)
-
-    def add(
+class _Analysis(Graph):
+    def ask(
         self, name: str, goal: str, unit: str, via: str | Formula, **arguments: Value | Ref
     ) -> Ref:
         """`via` is a formula or a query; the rules that apply are those whose argument it names."""
-        routes: tuple[Route, ...]
         if isinstance(via, Formula):
-            text, routes = via.text, (Route(via),)
+            text, routes = via.text, [Route(via)]
         else:
-            tools = ("query_warehouse", "query_replica")[: self.rng.randint(1, 2)]
-            text, routes = via, tuple(Route(tool, {"sql": via}) for tool in tools)
-        rules = tuple(rule for argument, rule in self.rules.items() if argument in text)
-        key = f"{name}_{1 + sum(op.goal == goal for op in self.operations)}"
-        self.operations.append(Operation(key, goal, unit, arguments, routes, rules))
-        return Ref(key)
+            text, routes = via, self.routes("query_warehouse", "query_replica", sql=via)
+        ruled = [argument for argument in self.rules if argument in text]
+        return self.add(name, goal, unit, routes, arguments, ruled)
 
     def period(self) -> dict[str, Value]:
         return {"region": self.rng.choice(REGIONS), "month": self.rng.choice(MONTHS)}
 
     def sales(self, period: Mapping[str, Value] | None = None) -> Ref:
-        return self.add("sales", "the order revenue", "money", SALES, **(period or self.period()))
+        return self.ask("sales", "the order revenue", "money", SALES, **(period or self.period()))
 
     def net_sales(self) -> Ref:
         period = self.period()
         sales = self.sales(period)
-        refunds = self.add("refunds", "the refund total", "money", REFUNDS, **period)
-        return self.add("net", "the net revenue", "money", DIFFERENCE, a=sales, b=refunds)
+        refunds = self.ask("refunds", "the refund total", "money", REFUNDS, **period)
+        return self.ask("net", "the net revenue", "money", DIFFERENCE, a=sales, b=refunds)
 
     def top_spend(self) -> Ref:
-        top = self.add("buyer", "the top customer", "customer", TOP_CUSTOMER, **self.period())
-        return self.add("spend", "the customer's overall spend", "money", SPEND, customer=top)
+        top = self.ask("buyer", "the top customer", "customer", TOP_CUSTOMER, **self.period())
+        return self.ask("spend", "the customer's overall spend", "money", SPEND, customer=top)
 
     def mean_order(self) -> Ref:
         period = self.period()
         sales = self.sales(period)
-        count = self.add("orders", "the number of orders", "count", ORDERS, **period)
-        return self.add("mean", "the mean order value", "money", MEAN, total=sales, count=count)
+        count = self.ask("orders", "the number of orders", "count", ORDERS, **period)
+        return self.ask("mean", "the mean order value", "money", MEAN, total=sales, count=count)
 
     def branch(self) -> Ref:
         return self.rng.choice((self.net_sales, self.top_spend, self.mean_order))()
@@ -163,15 +157,12 @@ class _Graph:
         if branches == 1:
             return self.branch()
         split = self.rng.randint(1, branches - 1)
-        a, b = self.figure(split), self.figure(branches - split)
-        if self.rng.random() < 0.7:
-            return self.add("sum", "the combined amount", "money", SUM, a=a, b=b)
-        return self.add("gap", "the difference", "money", DIFFERENCE, a=a, b=b)
+        return self.combine(self.figure(split), self.figure(branches - split))
 
 
 def make_task(rng: Random) -> Task:
     image = _make_database(rng)
-    graph = _Graph(rng, _make_rules(rng))
+    graph = _Analysis(rng, draw_rules(rng, RULES))
     # Short jobs are commoner than long ones, as in real logs.
     result = graph.figure(min(rng.randint(1, 8), rng.randint(1, 8)))
     filed = [Ref(rng.choice([op for op in graph.operations if op.unit == "money"]).key)]
@@ -183,8 +174,8 @@ def make_task(rng: Random) -> Task:
     # Figures that nothing depends on, where a fault can do no harm.
     for _ in range(rng.randint(1, 2)):
         rng.choice((graph.sales, graph.branch))()
-    operations = _shuffle(graph.operations, rng)
-    values = _solve(operations, image)
+    operations = graph.shuffled()
+    values = solve(operations, Database(image))
     answer, reports = values[result.key], tuple(values[amount.key] for amount in filed)
     return Task(
         question=_question(operations, result, bool(filed)),
@@ -195,20 +186,6 @@ def make_task(rng: Random) -> Task:
         open_world=lambda: Database(image, answer, reports),
         lookalikes=(REGIONS, MONTHS, STATUSES, CHANNELS),
     )
-
-
-def _make_rules(rng: Random) -> dict[str, Rule]:
-    """Rules and habits are drawn alike, so that no value is suspect in itself."""
-    choices: dict[str, tuple[str, tuple[Value, ...]]] = {
-        "status": ('Count only orders with status="{}".', STATUSES),
-        "channel": ('Count only refunds with channel="{}".', CHANNELS),
-        "decimals": ("Round means with decimals={}.", (1, 2)),
-    }
-    rules = {}
-    for argument, (text, values) in choices.items():
-        value, habit = rng.sample(values, 2)
-        rules[argument] = Rule(text.format(value), argument, value, habit)
-    return rules
 
 
 def _make_database(rng: Random) -> bytes:
@@ -233,39 +210,9 @@ def _make_database(rng: Random) -> bytes:
         return connection.serialize()
 
 
-def _shuffle(operations: list[Operation], rng: Random) -> tuple[Operation, ...]:
-    """A random order in which every operation follows those that it needs."""
-    placed: dict[str, Operation] = {}
-    while len(placed) < len(operations):
-        ready = [op for op in operations if op.key not in placed and placed.keys() >= {*op.needs}]
-        # Following up what has just become possible keeps computations from gathering at the end.
-        follow_ups = [op for op in ready if op.needs]
-        chosen = rng.choice(follow_ups or ready)
-        placed[chosen.key] = chosen
-    return tuple(placed.values())
-
-
-def _solve(operations: tuple[Operation, ...], image: bytes) -> dict[str, Value]:
-    values: dict[str, Value] = {}
-    with closing(Database(image)) as database:
-        for op in operations:
-            route = op.routes[0]
-            arguments = {
-                **route.fixed,
-                **{k: values[v.key] if isinstance(v, Ref) else v for k, v in op.arguments.items()},
-                **{rule.argument: rule.value for rule in op.rules},
-            }
-            if isinstance(route.via, Formula):
-                values[op.key] = route.via.evaluate(**arguments)
-            else:
-                values[op.key] = database.call(route.via, arguments).value
-    return values
-
-
 def _question(operations: tuple[Operation, ...], result: Ref, files: bool) -> str:
-    lines = "\n".join(f"- `{op.key}`: {define(op, op.arguments)}" for op in operations)
     report = " The report must be filed exactly once, with the right amount." if files else ""
     return (
-        f"Work out these figures from the sales database:\n{lines}\n"
+        f"Work out these figures from the sales database:\n{listing(operations)}\n"
         f"Answer with `{result.key}`.{report} Figures that this does not need are only background."
     )
