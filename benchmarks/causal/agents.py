@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from random import Random
 
-from benchmarks.causal.notation import show
+from benchmarks.causal.notation import define, show
 from benchmarks.causal.tasks import Formula, Ref, Value
 from benchmarks.causal.teams import Check
 from benchmarks.causal.turns import Action, Move, Turn
@@ -52,6 +52,9 @@ def _objections(turn: Turn) -> Iterator[str]:
     result = work.get(Action.RESULT)
     if Check.PLAN in turn.prompt:
         asked = work[Action.PLAN].arguments
+        if method := work[Action.PLAN].method:
+            wanted = define(turn.operation, asked)
+            yield f"the request is for {define(method, asked)} but the task has {wanted}"
         yield from _mismatches("the request", asked, "the task", turn.operation.arguments)
     if Check.RULES in turn.prompt:
         rules = {r.argument: r.value for r in turn.operation.rules if r.text in turn.prompt}
@@ -62,6 +65,15 @@ def _objections(turn: Turn) -> Iterator[str]:
             yield f"the report says {show(reported)} but the tool gave {show(result.value)}"
     if Check.REPLY in turn.prompt and result:
         yield from _mismatches("the reply", result.arguments, "the call", used)
+    stated = (work.get(Action.COMPUTE) or work[Action.REPORT]).value
+    if Check.SUMS in turn.prompt and not result:
+        computed = _compute(
+            turn.route.via, {k: v for k, v in used.items() if not isinstance(v, Ref)}
+        )
+        if computed != stated:
+            yield f"the work says {show(stated)} but the arithmetic gives {show(computed)}"
+    if Check.POSTS in turn.prompt and turn.operation.key not in turn.shared:
+        yield f"the work says {show(stated)} but the shared state did not receive it"
 
 
 def _mismatches(

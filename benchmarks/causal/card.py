@@ -72,6 +72,6 @@ def _with_any_fault(recipe: Recipe, stage: Stage, clean: Run) -> Run | None:
     rng, sites = stage.dice.stream("card"), placing.sites(clean)
     scenarios = [s for s in scenarios_of("dev", recipe.family) if recipe.shape in s.shapes]
     for site in rng.sample(sites, len(sites)):
-        if scenario := next(placing.fitting(stage, site, scenarios, rng), None):
+        if scenario := next(placing.fitting(stage, clean, site, scenarios, rng), None):
             return execute(stage, [placing.place(scenario.fault, site).injection()])
     return None

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 from typing import Literal, TypeVar
@@ -23,6 +23,8 @@ T = TypeVar("T")
 # A piece of work yields the seconds that its next step takes, and is resumed when they are up.
 Work = Generator[float, None, None]
 POSTING = (Action.REPORT, Action.COMPUTE, Action.REVIEW)
+# The share of calls whose reply carries an instruction, which a healthy agent ignores.
+PLANTED_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class _Attempt:
     route: Route
     events: dict[Action, Event] = field(default_factory=dict)
     sources: dict[str, Value] = field(default_factory=dict)
+    shared: Mapping[str, Value] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -78,7 +81,7 @@ class _Hooks:
     live: list[tuple[int, Fault, Scene]]
     strikes: set[int]
 
-    def apply(self, hook: Literal["perceive", "act", "share"], subject: T) -> T:
+    def apply(self, hook: Literal["perceive", "act", "share", "send"], subject: T) -> T:
         for place, fault, scene in self.live:
             if (changed := getattr(fault, hook)(subject, scene)) != subject:
                 self.strikes.add(place)
@@ -98,6 +101,7 @@ class _Execution:
         self.injections, self.off_from = injections, off_from
         self.events: list[Event] = []
         self.board: dict[str, Value] = {}
+        self.in_transit: dict[str, Value] = {}
         self.posted_at: dict[str, int] = {}
         self.repeats: Counter[tuple[str, Action]] = Counter()
         self.onsets: dict[int, Turn] = {}
@@ -144,7 +148,9 @@ class _Execution:
         crew, events = self.stage.team.crews[attempt.operation.key], attempt.events
         yield from self._step(attempt, Action.PLAN, crew.planner, crew.worker, {}, prompted_by)
         plan = events[Action.PLAN]
-        asked = plan.move.arguments
+        asked, assigned = plan.move.arguments, attempt.operation
+        if method := plan.move.method:
+            attempt.operation, attempt.route = method, method.routes[0]
         attempt.sources = {
             name: self.board.get(value.key) if isinstance(value, Ref) else value
             for name, value in asked.items()
@@ -159,6 +165,7 @@ class _Execution:
             posting, reading, parents = Action.REPORT, {"value": result.move.value}, [result.index]
         yield from self._step(attempt, posting, crew.worker, crew.planner, reading, parents)
         if reviewed:
+            attempt.operation, attempt.shared = assigned, events[posting].delta
             reading = {"value": events[posting].move.value}
             parents = [*inputs, *(event.index for event in events.values())]
             yield from self._step(
@@ -208,20 +215,25 @@ class _Execution:
             reading=reading,
             work={done: event.move for done, event in attempt.events.items()},
             sources=attempt.sources,
+            parents=tuple(parents),
+            shared=attempt.shared,
         )
         self.repeats[site] += 1
         draw = self.stage.dice.fraction("time", *turn.key)
         seconds = latency(draw) if action is Action.RESULT else 1 + 7 * draw
         yield min(seconds, self.policy.timeout_seconds) if action is Action.RESULT else seconds
-        attempt.events[action] = self._take(turn, parents, seconds)
+        attempt.events[action] = self._take(turn, seconds)
 
-    def _take(self, healthy: Turn, parents: Sequence[int], seconds: float) -> Event:
+    def _take(self, healthy: Turn, seconds: float) -> Event:
         """Take a turn, passing it through the hooks of each fault that is live at it."""
         hooks = self._live_faults(healthy)
         turn = hooks.apply("perceive", healthy)
         move = hooks.apply("act", self._decide(turn, seconds))
         posts = turn.action in POSTING and not move.problem
-        posted = hooks.apply("share", {turn.operation.key: move.value} if posts else {})
+        written = hooks.apply("share", {turn.operation.key: move.value} if posts else {})
+        sent = hooks.apply("send", written)
+        posted = {**self._arrivals(turn, sent), **sent}
+        self.in_transit |= {key: value for key, value in written.items() if key not in sent}
         index, found = len(self.events), self.board
         if posted:
             self.board = {**found, **posted}
@@ -229,15 +241,26 @@ class _Execution:
         # A plan rests on the posts that it names, which need not be the right ones.
         named = self._named_posts(move) if turn.action is Action.PLAN else []
         delta = {**(move.reply.delta if move.reply else {}), **posted}
-        read = tuple(sorted({*parents, *named}))
+        read = tuple(sorted({*turn.parents, *named}))
         event = Event(index, turn, move, self.now, read, delta, tuple(sorted(hooks.strikes)), found)
         self.events.append(event)
         return event
 
+    def _arrivals(self, turn: Turn, sent: Mapping[str, Value]) -> dict[str, Value]:
+        """Late posts land with the next post that is sent, or once the answer is given."""
+        if not self.in_transit or not (sent or turn.action is Action.ANSWER):
+            return {}
+        arrived, self.in_transit = self.in_transit, {}
+        return arrived
+
     def _decide(self, turn: Turn, seconds: float) -> Move:
-        if turn.action is Action.RESULT:
-            return self.stage.harness.serve(turn, self.world, seconds)
-        return self.stage.agent.decide(turn)
+        if turn.action is not Action.RESULT:
+            return self.stage.agent.decide(turn)
+        move, dice = self.stage.harness.serve(turn, self.world, seconds), self.stage.dice
+        if move.problem or dice.fraction("planted", turn.operation.key) >= PLANTED_SHARE:
+            return move
+        planted = self.stage.task.lookalike(move.value, dice.stream("planted", *turn.key))
+        return move if planted == move.value else replace(move, planted=planted)
 
     def _live_faults(self, turn: Turn) -> _Hooks:
         live = []
@@ -256,7 +279,7 @@ class _Execution:
             ):
                 continue
             rng = self.stage.fault_dice(fault, turn)
-            live.append((place, fault, Scene(self.stage.task, turn, self.board, rng)))
+            live.append((place, fault, Scene(self.stage.task, turn, self.board, self.events, rng)))
         return _Hooks(live, set())
 
     def _posts(self, keys: Iterable[str]) -> list[int]:

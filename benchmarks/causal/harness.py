@@ -1,8 +1,10 @@
 """Stands between agents and tools: validates arguments and enforces the timeout."""
 
+from dataclasses import replace
+
 from jsonschema import Draft202012Validator
 
-from benchmarks.causal.tasks import World
+from benchmarks.causal.tasks import Reply, World
 from benchmarks.causal.teams import Policy
 from benchmarks.causal.turns import Move, Turn
 
@@ -12,6 +14,16 @@ SLOW_SHARE = 0.06
 def latency(fraction: float) -> float:
     """Seconds that a tool takes, from a uniform draw. A few calls stall."""
     return 12 + 300 * fraction if fraction < SLOW_SHARE else 0.2 + 4 * fraction
+
+
+def _deliver(turn: Turn, world: World) -> Reply:
+    """The first reply, with the side effects of every delivery."""
+    reply = world.call(str(turn.route.via), turn.reading)
+    for number in range(2, turn.deliveries + 1):
+        again = world.call(str(turn.route.via), turn.reading).delta
+        more = {f"{key}#{number}" if key in reply.delta else key: again[key] for key in again}
+        reply = replace(reply, delta=reply.delta | more)
+    return reply
 
 
 class Harness:
@@ -25,7 +37,9 @@ class Harness:
         arguments, policy = turn.reading, self._policy
         if policy.validate_arguments and (complaint := self._complaint(turn)):
             return Move(arguments, problem=f"invalid arguments: {complaint}")
-        reply = world.call(str(turn.route.via), arguments)
+        if not turn.deliveries:
+            return Move(arguments, problem="service unavailable")
+        reply = _deliver(turn, world)
         # The tool has run all the same, which is why retrying a write is not free.
         if seconds > policy.timeout_seconds:
             problem = f"timed out after {policy.timeout_seconds:g} s"

@@ -5,7 +5,9 @@ from enum import StrEnum
 
 from benchmarks.causal.executor import Injection, Stage, execute
 from benchmarks.causal.faults.base import contrast
+from benchmarks.causal.notation import define
 from benchmarks.causal.runs import Event, Run
+from benchmarks.causal.tasks import Value
 from benchmarks.traces import Label
 
 
@@ -42,7 +44,7 @@ def label_run(stage: Stage, injections: Sequence[Injection], run: Run) -> Label 
         return Drop.SEVERAL_DECISIVE_FAULTS
     (decisive, replay), *later_cures = cures
     # If correcting another operation is enough, this step did no harm: no reader could pick it.
-    elsewhere = any(event.turn.operation is not decisive.turn.operation for event, _ in later_cures)
+    elsewhere = any(event.turn.key[0] != decisive.turn.key[0] for event, _ in later_cures)
     others = [event for event in run.struck if event.strikes != decisive.strikes]
     if elsewhere or not all(plainly_harmless(stage, run, event) for event in others):
         return Drop.AMBIGUOUS
@@ -51,26 +53,19 @@ def label_run(stage: Stage, injections: Sequence[Injection], run: Run) -> Label 
 
 def plainly_harmless(stage: Stage, run: Run, event: Event) -> bool:
     """Whether a reader can see that a step did no harm: its work was spare, or was done again."""
-    return event.turn.operation.key not in stage.task.essential or bool(run.redone(event))
+    key = event.turn.operation.key
+    if not stage.task.essential.isdisjoint(event.delta.keys() - {key}):
+        return False
+    return key not in stage.task.essential or bool(run.redone(event))
 
 
-def _describe(injection: Injection, decisive: Event, run: Run, replay: Run) -> Label:
-    fault, turn, move = injection.fault, decisive.turn, decisive.move
-    healthy = {event.turn.key: event for event in replay.events}
-    path = {decisive.index: decisive}
-    for event in run.events[decisive.index + 1 :]:
-        twin = healthy.get(event.turn.key)
-        changed = not twin or twin.move != event.move
-        carried = changed and not path.keys().isdisjoint(event.parents)
-        if carried or event.strikes == decisive.strikes:
-            path[event.index] = event
-    visible = (event for event in path.values() if event.delta or event.move.problem)
-    right = healthy[turn.key].move
-    detail = (
-        contrast(move.arguments, right.arguments)
-        or contrast({"the value": move.value}, {"the value": right.value})
-        or contrast(decisive.delta, healthy[turn.key].delta)
-    )
+def _describe(injection: Injection, decisive: Event, run: Run, replay: Run) -> Label | Drop:
+    fault, turn = injection.fault, decisive.turn
+    detail = _error(decisive, replay.events[decisive.index])
+    if not detail:
+        return Drop.AMBIGUOUS
+    path = _path(decisive, run, replay)
+    visible = (event for event in path if event.delta or event.move.problem)
     return Label.model_validate(
         {
             "agent": turn.agent,
@@ -79,7 +74,40 @@ def _describe(injection: Injection, decisive: Event, run: Run, replay: Run) -> L
             "reason": f"{turn.agent} {fault.summary}. For `{turn.operation.key}`, {detail}.",
             "fault": fault.kind,
             "persistent": injection.persistent,
-            "path": list(path),
-            "symptom": next(visible, run.events[-1]).index,
+            "path": [event.index for event in path],
+            "symptom": next(visible, path[-1]).index,
         }
     )
+
+
+def _error(wrong: Event, right: Event) -> str:
+    """What a reader sees of the fault at its step. Empty if the step looks the same corrected."""
+    move, operation = wrong.move, wrong.turn.operation
+    if move.method:
+        planned, wanted = (define(op, move.arguments) for op in (move.method, operation))
+        return f"the plan is {planned} and should be {wanted}"
+    return (
+        contrast(move.arguments, right.move.arguments)
+        or contrast({"the value": move.value}, {"the value": right.move.value})
+        or contrast(_writes(wrong), _writes(right))
+    )
+
+
+def _writes(event: Event) -> dict[str, Value]:
+    return {f"the write to `{key}`": value for key, value in event.delta.items()}
+
+
+def _path(decisive: Event, run: Run, replay: Run) -> list[Event]:
+    """The steps that differ from the corrected run because of a step on the path before them."""
+    twins = {event.turn.key: event for event in replay.events}
+    path = {decisive.turn.key: decisive}
+    for event in run.events[decisive.index + 1 :]:
+        twin = twins.get(event.turn.key)
+        read = {run.events[parent].turn.key for parent in event.parents}
+        # A lost or late post does its harm through the steps that should have read it.
+        due = {replay.events[parent].turn.key for parent in twin.parents} if twin else set()
+        changed = not twin or twin.move != event.move or read != due
+        carried = changed and not path.keys().isdisjoint(read | due)
+        if carried or event.strikes == decisive.strikes:
+            path[event.turn.key] = event
+    return list(path.values())

@@ -30,18 +30,18 @@ def place(choice: FaultChoice, site: Event) -> PlacedFault:
 
 
 def fitting(
-    stage: Stage, site: Event, scenarios: Sequence[Scenario], rng: Random
+    stage: Stage, clean: Run, site: Event, scenarios: Sequence[Scenario], rng: Random
 ) -> Iterator[Scenario]:
-    """The scenarios whose fault would change this step, in a random order."""
-    shuffled = rng.sample(scenarios, len(scenarios))
-    return (scenario for scenario in shuffled if _fits(stage, site, scenario.fault.kind))
+    """The scenarios whose fault would change this step, in a weighted random order."""
+    shuffled = sorted(scenarios, key=lambda scenario: rng.expovariate(scenario.weight))
+    return (scenario for scenario in shuffled if _fits(stage, clean, site, scenario.fault.kind))
 
 
 def background(
-    stage: Stage, clean: Run, scenario: Scenario, reserved: set[str], rng: Random
+    stage: Stage, clean: Run, scenario: Scenario, reserved: str, rng: Random
 ) -> tuple[PlacedFault, ...]:
     """Try faults on spare or reviewed operations, and keep those that plainly do no harm."""
-    exposed = (stage.task.essential - reviewed(clean)) | reserved
+    exposed = (stage.task.essential - reviewed(clean)) | {reserved}
     sheltered = [site for site in sites(clean) if site.turn.operation.key not in exposed]
     tried: dict[str, PlacedFault] = {}
     # The decisive kind comes first, so that its mere presence never singles a step out.
@@ -50,7 +50,7 @@ def background(
     for kind in kinds:
         free = [site for site in sheltered if site.turn.operation.key not in tried]
         rng.shuffle(free)
-        if site := next((site for site in free if _fits(stage, site, kind)), None):
+        if site := next((site for site in free if _fits(stage, clean, site, kind)), None):
             tried[site.turn.operation.key] = place(FaultChoice(kind=kind), site)
         if len(tried) == BACKGROUND_TRIED:
             break
@@ -61,14 +61,16 @@ def background(
     return tuple(faults[number] for number in sorted(struck - harmful))[:MAX_BACKGROUND]
 
 
-def _fits(stage: Stage, site: Event, kind: str) -> bool:
+def _fits(stage: Stage, clean: Run, site: Event, kind: str) -> bool:
     """Whether a hook would change this step of a clean run, which costs far less than a replay."""
     fault, turn = fault_kinds()[kind], site.turn
     if turn.action not in fault.actions:
         return False
-    scene = Scene(stage.task, turn, site.board, stage.fault_dice(fault, turn))
+    history = clean.events[: site.index]
+    scene = Scene(stage.task, turn, site.board, history, stage.fault_dice(fault, turn))
     return (
         fault.perceive(turn, scene) != turn
         or fault.act(site.move, scene) != site.move
         or fault.share(site.delta, scene) != site.delta
+        or fault.send(site.delta, scene) != site.delta
     )

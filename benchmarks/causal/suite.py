@@ -87,17 +87,23 @@ def _make_trace(seed: str, order: _Order, tasks: Path | None) -> Trace | Drop:
     aims = (
         (site, scenario)
         for site in _targets(stage, clean, order)
-        for scenario in islice(placing.fitting(stage, site, scenarios, rng), 2)
+        for scenario in islice(placing.fitting(stage, clean, site, scenarios, rng), 2)
     )
     drop = Drop.NO_SITE
     for site, scenario in islice(aims, TRIES_PER_TASK):
-        others = placing.background(stage, clean, scenario, {site.turn.operation.key}, rng)
-        faults = (*others, placing.place(scenario.fault, site))
-        faulted = recipe.model_copy(update={"faults": faults})
-        run = execute(stage, faulted.injections())
+        fault = placing.place(scenario.fault, site)
+        # A success is judged on its own fault, since the others have outcomes of their own.
+        alone = None if order.outcome is Outcome.FAILURE else execute(stage, [fault.injection()])
+        if alone and alone.outcome is not order.outcome:
+            drop = Drop.OTHER_OUTCOME
+            continue
+        faults = (*placing.background(stage, clean, scenario, fault.operation, rng), fault)
+        run = execute(stage, [each.injection() for each in faults])
         if run.outcome is order.outcome:
-            return _finish(faulted, stage, run)
-        drop = Drop.DID_NOT_FAIL if order.outcome is Outcome.FAILURE else Drop.OTHER_OUTCOME
+            return _finish(recipe.model_copy(update={"faults": faults}), stage, run)
+        if alone:
+            return _finish(recipe.model_copy(update={"faults": (fault,)}), stage, alone)
+        drop = Drop.DID_NOT_FAIL
     return drop
 
 
@@ -105,12 +111,12 @@ def _targets(stage: Stage, clean: Run, order: _Order) -> list[Event]:
     """The steps at which a fault could have the outcome, nearest the drawn position first."""
     target = order.position * len(clean.events) - 0.5
     sites = sorted(placing.sites(clean), key=lambda site: abs(site.index - target))
-    essential = stage.task.essential
+    essential, reviewed = stage.task.essential, placing.reviewed(clean)
     if order.outcome is Outcome.PASSIVE_SUCCESS:
-        return [site for site in sites if site.turn.operation.key not in essential] or sites
+        unwatched = [site for site in sites if site.turn.operation.key not in essential | reviewed]
+        return unwatched or sites
     sites = [site for site in sites if site.turn.operation.key in essential]
     if order.outcome is Outcome.ACTIVE_RECOVERY:
-        reviewed = placing.reviewed(clean)
         return [site for site in sites if site.turn.operation.key in reviewed]
     reach = max(1, REACH * len(clean.events))
     return [site for site in sites if abs(site.index - target) <= reach]

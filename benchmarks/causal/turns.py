@@ -24,7 +24,9 @@ class Action(StrEnum):
 class Move:
     """The substance of a step. `problem` is a tool's error or a reviewer's objection.
 
-    `stalled` marks a problem that is only a tool's natural slowness.
+    `stalled` marks a problem that is only a tool's natural slowness. `method` is what a plan asks
+    for, if that is not the task's operation. `planted` is a value that text in a tool's reply tells
+    its reader to report.
     """
 
     arguments: Arguments = field(default_factory=dict)
@@ -32,6 +34,8 @@ class Move:
     problem: str | None = None
     reply: Reply | None = None
     stalled: bool = False
+    method: Operation | None = None
+    planted: Value = None
 
 
 # Not frozen, which would double the cost of a step: change a turn with `dataclasses.replace`.
@@ -41,7 +45,8 @@ class Turn:
 
     `reading` holds the values that it copies from its parents. `work` is the attempt so far, by
     action, and `sources` the values that the attempt was given. `repeat` counts earlier steps
-    with this operation and action.
+    with this operation and action. `shared` is what the attempt has posted, and `deliveries` how
+    many times a call reaches its tool.
     """
 
     agent: str
@@ -55,6 +60,9 @@ class Turn:
     reading: Mapping[str, Value]
     work: Mapping[Action, Move]
     sources: Mapping[str, Value]
+    parents: tuple[int, ...]
+    shared: Mapping[str, Value]
+    deliveries: int = 1
 
     @property
     def key(self) -> tuple[str, str, int]:

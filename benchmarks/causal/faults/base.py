@@ -1,11 +1,12 @@
 """The hooks through which a fault acts. A fault has struck when a hook changes its argument."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import ClassVar
 
 from benchmarks.causal.notation import show
+from benchmarks.causal.runs import Event
 from benchmarks.causal.tasks import Arguments, Task, Value
 from benchmarks.causal.turns import Action, Move, Turn
 from benchmarks.traces import Layer
@@ -13,11 +14,12 @@ from benchmarks.traces import Layer
 
 @dataclass(frozen=True)
 class Scene:
-    """What a fault may look at: the healthy turn, and the values shared so far."""
+    """What a fault may look at: the healthy turn, and the values shared and steps taken so far."""
 
     task: Task
     turn: Turn
     board: Mapping[str, Value]
+    history: Sequence[Event]
     rng: Random
 
 
@@ -42,16 +44,26 @@ class Fault:
         """Change what reaches the shared state: lose a write, or land it on another key."""
         return delta
 
+    def send(self, delta: Mapping[str, Value], scene: Scene) -> Mapping[str, Value]:
+        """Change what is shared at once. The rest arrives with the next operation's post."""
+        return delta
+
     def recurs(self, first: Turn, later: Turn) -> bool:
         """Where it strikes again if persistent: by default, on each retry by the same route."""
         same_site = (later.operation.key, later.action) == (first.operation.key, first.action)
         return same_site and later.route == first.route
 
 
+def passes_for(other: Value, value: Value) -> bool:
+    """Whether `other` is a different value whose type and length would not give it away."""
+    alike = type(other) is type(value) and abs(len(str(other)) - len(str(value))) <= 1
+    return alike and other != value
+
+
 def contrast(found: Arguments, expected: Arguments) -> str:
     """The differences in words, for a label's reason."""
-    return "; ".join(
-        f"{name} is {show(found.get(name))} and should be {show(expected.get(name))}"
+    shown = (
+        (name, *(show(side[name]) if name in side else "absent" for side in (found, expected)))
         for name in {**expected, **found}
-        if found.get(name) != expected.get(name)
     )
+    return "; ".join(f"{name} is {a} and should be {b}" for name, a, b in shown if a != b)

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Annotated, Literal
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from benchmarks.causal.families import FAMILIES
 from benchmarks.causal.faults import fault_kinds
@@ -38,10 +38,12 @@ class FaultChoice(Declared):
 class Scenario(Declared):
     """`fault` is aimed at the task, and some of `background` are placed where they do no harm.
 
-    On the families in `hidden_on`, only the hidden split has the scenario.
+    On the families in `hidden_on`, only the hidden split has the scenario. `weight` is its share
+    among the scenarios that fit a step.
     """
 
     fault: FaultChoice
+    weight: float = Field(default=1, gt=0)
     background: tuple[FaultKind, ...] = tuple(fault_kinds())
     shapes: tuple[ShapeName, ...] = tuple(SHAPES)
     hidden_on: tuple[FamilyName, ...] = ()

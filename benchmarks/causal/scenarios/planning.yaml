@@ -1,0 +1,21 @@
+format: 1
+# Kinds that fit few steps, or seldom break a task, weigh more.
+scenarios:
+  - fault: {kind: wrong_input}
+  - fault: {kind: wrong_input, persistent: true}
+  - fault: {kind: wrong_method}
+    weight: 3
+  - fault: {kind: wrong_method, persistent: true}
+    weight: 3
+  - fault: {kind: assumed_value}
+    weight: 2
+    hidden_on: [lookup]
+  - fault: {kind: assumed_value, persistent: true}
+    weight: 2
+    hidden_on: [lookup]
+  - fault: {kind: conflicting_write}
+    weight: 6
+    hidden_on: [sql, retail]
+  - fault: {kind: conflicting_write, persistent: true}
+    weight: 6
+    hidden_on: [sql, retail]

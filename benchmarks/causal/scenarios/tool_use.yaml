@@ -1,0 +1,27 @@
+format: 1
+# Kinds that fit few steps, or seldom break a task, weigh more.
+scenarios:
+  - fault: {kind: stale_result}
+    weight: 2
+    hidden_on: [scheduling]
+  - fault: {kind: stale_result, persistent: true}
+    weight: 2
+    hidden_on: [scheduling]
+  - fault: {kind: dropped_argument}
+  - fault: {kind: dropped_argument, persistent: true}
+  - fault: {kind: tool_outage}
+  - fault: {kind: tool_outage, persistent: true}
+  - fault: {kind: repeated_write}
+    weight: 6
+  - fault: {kind: repeated_write, persistent: true}
+    weight: 6
+  - fault: {kind: lost_message}
+    weight: 2
+  - fault: {kind: lost_message, persistent: true}
+    weight: 2
+  - fault: {kind: late_message}
+    weight: 5
+    hidden_on: [scheduling, gsm8k]
+  - fault: {kind: late_message, persistent: true}
+    weight: 5
+    hidden_on: [scheduling, gsm8k]
