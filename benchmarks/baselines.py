@@ -1,11 +1,12 @@
 """What guessing scores on the attribution track."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from benchmarks.hashing import JsonObject
 from benchmarks.matching import agent_key, bare_agent
+from benchmarks.traces import LAYERS
 from benchmarks.tracks.attribution import TOLERANCES
 
 
@@ -15,7 +16,13 @@ def random_guess(items: Sequence[tuple[JsonObject, JsonObject]]) -> dict[str, fl
     Items are `(Trace.input(), Trace.truth())`. With no labelled item there are no metrics.
     """
     chances = [_chances(i["steps"], truth["label"]) for i, truth in items if truth.get("label")]
-    return {key: fmean(item[key] for item in chances) for key in (chances[0] if chances else ())}
+    return mean_by_metric(chances)
+
+
+def mean_by_metric(items: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Each metric's mean over the items that it applies to."""
+    keys = dict.fromkeys(key for item in items for key in item)
+    return {key: fmean(item[key] for item in items if key in item) for key in keys}
 
 
 def _chances(steps: Sequence[JsonObject], label: JsonObject) -> dict[str, float]:
@@ -30,6 +37,7 @@ def _chances(steps: Sequence[JsonObject], label: JsonObject) -> dict[str, float]
         "agent": agent,
         "both": agent * within(0),
         **{f"step_within_{k}": within(k) for k in TOLERANCES},
+        **({"layer": 1 / len(LAYERS)} if label.get("layer") else {}),
     }
 
 
@@ -50,7 +58,9 @@ def constant_guess(truths: Sequence[JsonObject]) -> JsonObject:
         (step for step, count in steps.items() if count == most),
         key=lambda step: (sum(abs(step - other) * n for other, n in steps.items()), step),
     )
-    return {"agent": _commonest(spellings), "step": step}
+    layers = Counter(label["layer"] for label in labels if label.get("layer"))
+    layer = {"layer": _commonest(layers)} if layers else {}
+    return {"agent": _commonest(spellings), "step": step, **layer}
 
 
 def _commonest(counts: Counter[str]) -> str:

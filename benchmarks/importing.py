@@ -1,20 +1,27 @@
-"""Making an instance's splits: Who&When, the causal suite, and a maintainer's own traces."""
+"""Making an instance's splits: the built-in ones, and a maintainer's own."""
 
+import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
 from django.utils.text import slugify
 
 from benchmarks.assignment import dev_questions
+from benchmarks.causal.card import data_card
+from benchmarks.causal.families import census
 from benchmarks.causal.suite import generate
 from benchmarks.errors import InputError
-from benchmarks.models import Item, Split
+from benchmarks.formats.jsonl import trace_line
+from benchmarks.models import Item, Split, Success
 from benchmarks.traces import Trace
 from benchmarks.versions import add_version
 
 WHO_AND_WHEN = "Who&When"
+AGENTRX_SLUG = "agentrx-tau-bench"
 CAUSAL = "Causal suite"
 CAUSAL_SLUG = "causal"
 CAUSAL_DEV_SEED = "dev"
@@ -51,7 +58,26 @@ def import_who_and_when(traces: Sequence[Trace]) -> list[Split]:
     return splits
 
 
-def import_causal(hidden_items: int) -> Split:
+def import_agentrx(traces: Sequence[Trace]) -> Split:
+    origin = Origin(
+        slug=AGENTRX_SLUG,
+        title="AgentRx τ-bench",
+        benchmark="AgentRx",
+        description="Failures of a customer-service agent on τ-bench, collected and labelled by "
+        "the authors and annotators of AgentRx (Microsoft).",
+        labels_are_public=True,
+    )
+    return _divide(origin, traces, _dev_questions(traces))
+
+
+def instance_tasks() -> Path | None:
+    """The benchmark tasks that this instance's causal traces were generated from."""
+    folder: Path = settings.TASKS_FOLDER
+    return folder if folder.is_dir() else None
+
+
+def import_causal(hidden_items: int, tasks: Path | None = None) -> Split:
+    """The dev split is the failures of a dev suite, whose other runs are kept beside it."""
     origin = Origin(
         slug=CAUSAL_SLUG,
         title=CAUSAL,
@@ -60,9 +86,27 @@ def import_causal(hidden_items: int) -> Split:
         "correcting that step, and no earlier one, turns the failure into success.",
         dev_readers=Split.Readers.PUBLIC,
     )
-    hidden = list(generate(settings.CAUSAL_SEED, hidden_items, split="hidden"))
-    dev = list(generate(CAUSAL_DEV_SEED, max(1, hidden_items // 5), split="dev"))
-    return _store(origin, hidden, dev)
+    seed = settings.CAUSAL_SEED
+    hidden = list(generate(seed, hidden_items, split="hidden", tasks=tasks, failures_only=True))
+    dev, successes = [], []
+    for trace in generate(CAUSAL_DEV_SEED, sys.maxsize, tasks=tasks):
+        dev.append(trace) if trace.failed else successes.append(trace)
+        if len(dev) >= hidden_items // 5 and dev:
+            break
+    card = {
+        "seed": CAUSAL_DEV_SEED,
+        "outcomes": Counter(trace.truth()["outcome"] for trace in dev + successes),
+        "families": Counter(trace.truth()["scenario"]["family"] for trace in dev + successes),
+        "teams": data_card(CAUSAL_DEV_SEED, runs=hidden_items // 5 + 1, tasks=tasks).model_dump(),
+        "tasks": {name: counts.model_dump() for name, counts in census(tasks).items()},
+    }
+    with transaction.atomic():
+        split = _store(origin, hidden, dev)
+        Split.objects.filter(hidden_twin=split).update(card=card)
+        Success.objects.filter(split__hidden_twin=split).delete()
+        lines = map(trace_line, successes)
+        Success.objects.bulk_create(Success(split=split.dev_twin, line=line) for line in lines)
+    return split
 
 
 @transaction.atomic
@@ -76,7 +120,7 @@ def import_own(
             f"A split's name needs a Latin letter or digit, and at most {MAX_TITLE_LENGTH} "
             "characters."
         )
-    if slug.startswith(("who-and-when", CAUSAL_SLUG)) or slug.endswith("-dev"):
+    if slug.startswith(("who-and-when", AGENTRX_SLUG, CAUSAL_SLUG)) or slug.endswith("-dev"):
         raise InputError(f"The name {title!r} is reserved for built-in and dev splits.")
     origin = Origin(slug, title, benchmark=slug, description=description)
     if with_dev or Split.objects.filter(slug=slug, dev_twin__isnull=False).exists():

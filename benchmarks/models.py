@@ -5,6 +5,7 @@ import json
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser, AnonymousUser
 from django.db import models
+from django.urls import reverse
 
 from benchmarks.facts import Fact
 from benchmarks.hashing import keyed_digest
@@ -32,6 +33,7 @@ class Split(models.Model):
         "self", models.PROTECT, null=True, blank=True, related_name="hidden_twin"
     )
     labels_are_public = models.BooleanField(default=False, help_text="Published elsewhere.")
+    card = models.JSONField(null=True, help_text="The data card of a generated split.")
     current = models.ForeignKey("SplitVersion", models.PROTECT, null=True, related_name="+")
 
     class Meta:
@@ -80,9 +82,13 @@ class SplitVersion(Fact):
         return self.digest
 
     @property
+    def is_small_secret(self) -> bool:
+        return self.split.is_hidden and self.item_count < SMALL_SECRET_ITEMS
+
+    @property
     def shown_metrics(self) -> list[Metric]:
-        small_secret = self.split.is_hidden and self.item_count < SMALL_SECRET_ITEMS
-        return [m for m in TRACKS[self.split.track].metrics if m.headline or not small_secret]
+        metrics = TRACKS[self.split.track].metrics
+        return [metric for metric in metrics if metric.headline or not self.is_small_secret]
 
 
 class Content(Fact):
@@ -111,6 +117,7 @@ class Item(Fact):
     position = models.PositiveIntegerField()
     name = models.CharField(max_length=200)
     group = models.CharField(max_length=64, help_text="Shared by the traces of one question.")
+    facets = models.JSONField(help_text="What scores are broken down by.")
     input = models.ForeignKey(TraceInput, models.PROTECT, related_name="items")
     truth = models.ForeignKey(TraceTruth, models.PROTECT, related_name="items")
 
@@ -124,5 +131,21 @@ class Item(Fact):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("trace", args=[self.version.split.slug, self.name])
+
     def trace(self) -> Trace:
         return Trace.join(self.name, json.loads(self.input.body), json.loads(self.truth.body))
+
+
+class Success(Fact):
+    """A run that did not fail. It downloads with its dev split, and has nothing to attribute."""
+
+    split = models.ForeignKey(Split, models.PROTECT, related_name="successes")
+    line = models.TextField(help_text="The trace, as a line of JSON Lines.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"success {self.pk}"

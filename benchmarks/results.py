@@ -1,6 +1,6 @@
 """A method's outcomes on a set of items, and the summary of them that is shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import BaseModel
 
@@ -8,7 +8,8 @@ from benchmarks.hashing import JsonObject
 from benchmarks.intervals import proportion
 from benchmarks.tracks import Metric, Track
 
-# Metric → one character for each item: "1" where the prediction is right.
+# Metric → one character for each item: "1" where the prediction is right, "0" where it is
+# wrong, and "-" where the metric does not apply, as layer to a label that has none.
 Marks = dict[str, str]
 
 
@@ -29,7 +30,15 @@ class Result(BaseModel):
 def mark(track: Track, pairs: Iterable[tuple[JsonObject, JsonObject | None]]) -> Marks:
     """Grade (truth, prediction) pairs."""
     grades = [track.grade(truth, prediction) for truth, prediction in pairs]
-    return {m.key: "".join("01"[grade[m.key]] for grade in grades) for m in track.metrics}
+    return marks_of(track, grades)
+
+
+def marks_of(track: Track, grades: Sequence[Mapping[str, bool]]) -> Marks:
+    return {m.key: "".join("01-"[grade.get(m.key, 2)] for grade in grades) for m in track.metrics}
+
+
+def select(marks: Marks, positions: Sequence[int]) -> Marks:
+    return {key: "".join(each[position] for position in positions) for key, each in marks.items()}
 
 
 def join_marks(parts: Sequence[Marks]) -> Marks:
@@ -39,8 +48,9 @@ def join_marks(parts: Sequence[Marks]) -> Marks:
 def summarise(marks: Marks, groups: Sequence[str], metrics: Iterable[Metric]) -> Result:
     figures = {}
     for metric in metrics:
-        outcomes = [character == "1" for character in marks[metric.key]]
-        if estimate := proportion(outcomes, groups):
+        graded = [pair for pair in zip(marks[metric.key], groups, strict=True) if pair[0] != "-"]
+        outcomes = [character == "1" for character, _ in graded]
+        if estimate := proportion(outcomes, [group for _, group in graded]):
             figures[metric.key] = Figure(
                 value=estimate.value,
                 correct=sum(outcomes),

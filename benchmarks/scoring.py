@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
-from benchmarks.baselines import constant_guess, random_guess
+from benchmarks.baselines import constant_guess, mean_by_metric, random_guess
+from benchmarks.breakdowns import Breakdowns, break_down, facets_of
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.intervals import Estimate, proportion
+from benchmarks.results import marks_of
 from benchmarks.traces import Trace
 from benchmarks.tracks import ATTRIBUTION, Metric, Track
 
@@ -15,12 +16,14 @@ from benchmarks.tracks import ATTRIBUTION, Metric, Track
 @dataclass(frozen=True)
 class Score:
     metric: Metric
+    items: int
     correct: int
     estimate: Estimate
 
     def to_json(self) -> JsonObject:
         interval = [self.estimate.low, self.estimate.high]
-        return {"correct": self.correct, "value": self.estimate.value, "interval": interval}
+        counts = {"items": self.items, "correct": self.correct}
+        return {**counts, "value": self.estimate.value, "interval": interval}
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Baselines:
 class Scorecard:
     grades: dict[str, dict[str, bool]]  # By trace id, then by metric.
     scores: dict[str, Score]
+    breakdowns: Breakdowns
     baselines: Baselines | None
     missing: list[str]
     unreadable: list[str]  # The prediction is None, or its agent or its step is.
@@ -59,6 +63,10 @@ class Scorecard:
             "items": self.items,
             **{f"{key}_correct": score.correct for key, score in headlines.items()},
             "metrics": {key: score.to_json() for key, score in self.scores.items()},
+            "breakdowns": {
+                facet: {value: result.model_dump() for value, result in results.items()}
+                for facet, results in self.breakdowns.items()
+            },
             "baselines": self.baselines.to_json() if self.baselines else None,
             "missing": self.missing,
             "unreadable": self.unreadable,
@@ -79,9 +87,11 @@ def score_predictions(
     truths = {trace.id: trace.truth() for trace in labelled}
     grades = {id: track.grade(truth, predictions.get(id)) for id, truth in truths.items()}
     groups = [trace.question_group() for trace in labelled]
+    graded, facets = list(grades.values()), [facets_of(trace) for trace in labelled]
     return Scorecard(
         grades=grades,
-        scores={m.key: _score(m, list(grades.values()), groups) for m in track.metrics},
+        scores={m.key: score for m in track.metrics if (score := _score(m, graded, groups))},
+        breakdowns=break_down(marks_of(track, graded), groups, facets, track.metrics),
         baselines=_baselines(labelled, list(truths.values())) if track is ATTRIBUTION else None,
         missing=[id for id in grades if id not in predictions],
         unreadable=[id for id in grades if id in predictions and _has_gap(predictions[id])],
@@ -90,11 +100,13 @@ def score_predictions(
     )
 
 
-def _score(metric: Metric, grades: Sequence[dict[str, bool]], groups: Sequence[str]) -> Score:
-    outcomes = [grade[metric.key] for grade in grades]
-    estimate = proportion(outcomes, groups)
-    assert estimate is not None
-    return Score(metric, sum(outcomes), estimate)
+def _score(
+    metric: Metric, grades: Sequence[dict[str, bool]], groups: Sequence[str]
+) -> Score | None:
+    graded = [at for at, grade in enumerate(grades) if metric.key in grade]
+    outcomes = [grades[at][metric.key] for at in graded]
+    estimate = proportion(outcomes, [groups[at] for at in graded])
+    return Score(metric, len(outcomes), sum(outcomes), estimate) if estimate else None
 
 
 def _has_gap(prediction: JsonObject | None) -> bool:
@@ -106,6 +118,6 @@ def _baselines(traces: Sequence[Trace], truths: Sequence[JsonObject]) -> Baselin
     grades = [ATTRIBUTION.grade(truth, guess) for truth in truths]
     return Baselines(
         random=random_guess([(t.input(), truth) for t, truth in zip(traces, truths, strict=True)]),
-        constant={key: fmean(grade[key] for grade in grades) for key in grades[0]},
+        constant=mean_by_metric(grades),
         constant_prediction=guess,
     )

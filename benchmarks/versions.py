@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from django.db import transaction
 
+from benchmarks.breakdowns import facets_of
 from benchmarks.errors import InputError
 from benchmarks.facts import json_text
 from benchmarks.hashing import JsonObject, digest
@@ -25,6 +26,7 @@ def add_version(split: Split, traces: Sequence[Trace]) -> SplitVersion:
         inputs.append(TraceInput(digest=digest(trace_input), body=json_text(trace_input)))
         truths.append(TraceTruth(digest=digest(truth), body=json_text(truth)))
         item = Item(position=position, name=trace.id, group=trace.question_group())
+        item.facets = facets_of(trace)
         item.input_id, item.truth_id = inputs[-1].digest, truths[-1].digest
         items.append(item)
     content = digest(sorted((item.name, item.input_id, item.truth_id) for item in items))

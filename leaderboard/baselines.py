@@ -40,8 +40,9 @@ def _random(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
     for scope, versions in scopes.versions.items():
         pooled = [item for version in versions for item in items[version.pk]]
         shares = random_guess(pooled)
+        keys = [metric.key for metric in scopes.metrics(scope)]
         # Rounded, since an exact sum of fractions can be solved for the traces' lengths.
-        figures = {m.key: Figure(value=round(shares[m.key], 3)) for m in scopes.metrics(scope)}
+        figures = {key: Figure(value=round(shares[key], 3)) for key in keys if key in shares}
         results[scope] = Result(items=len(pooled), metrics=figures)
     return Baseline(
         name="Random guess", description="The expected score of a uniform guess", results=results

@@ -3,9 +3,10 @@
 from typing import Literal
 
 from pydantic import BaseModel, Field
-from sandbox.manifests import Manifest
 
+from benchmarks.breakdowns import Breakdowns
 from benchmarks.results import Result
+from sandbox.manifests import Manifest
 from submissions.descriptions import MethodDescription, ModelUse, Resources, SplitDescription
 from submissions.runs.reruns import Reproduction
 
@@ -42,6 +43,7 @@ class Entry(Row):
     repeats: list[Result] = Field(description="Live repeats of the hidden run, by maintainers.")
     is_shared: bool = Field(description="Whether its image and dev bundle can be downloaded.")
     dev_run: int | None
+    breakdowns: Breakdowns
 
 
 class BoardDocument(BaseModel):
@@ -51,5 +53,6 @@ class BoardDocument(BaseModel):
     setting: str
     metrics: dict[str, str] = Field(description="Key → title. The first one ranks.")
     scopes: dict[Scope, int] = Field(description="The sets of items scored, and their sizes.")
+    breakdown_scope: Scope | None = Field(description="The items that breakdowns are of.")
     baselines: list[Baseline]
     entries: list[Entry]

@@ -41,7 +41,8 @@ def entry_of(
         reproduction=reproduction_of(run),
         repeats=_repeats(run, scopes),
         is_shared=submission.is_shared,
-        dev_run=dev[0] if dev and submission.is_shared else None,
+        dev_run=dev[0] if dev else None,
+        breakdowns=scopes.breakdowns({pk: s.marks for pk, s in scores.items() if s.marks}),
         results=results,
     )
 

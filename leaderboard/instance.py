@@ -8,10 +8,19 @@ from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from benchmarks.downloads import download_who_and_when
+from benchmarks.downloads import download_tasks, download_who_and_when
 from benchmarks.errors import InputError
+from benchmarks.formats.agentrx import read_tau_bench
 from benchmarks.formats.loading import load_traces
-from benchmarks.importing import CAUSAL_SLUG, WHO_AND_WHEN, import_causal, import_who_and_when
+from benchmarks.importing import (
+    AGENTRX_SLUG,
+    CAUSAL_SLUG,
+    WHO_AND_WHEN,
+    import_agentrx,
+    import_causal,
+    import_who_and_when,
+    instance_tasks,
+)
 from benchmarks.models import Split
 from leaderboard.pipeline import refresh_boards
 from submissions.models import ResourceClass, User
@@ -26,16 +35,41 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
     if data or not Split.objects.filter(benchmark=WHO_AND_WHEN).exists():
         _add_who_and_when(data, say, download)
     if not Split.objects.filter(slug=CAUSAL_SLUG).exists():
+        _add_tasks(say, download)
         say("Generating the causal splits, and proving their labels by replay…")
-        import_causal(settings.CAUSAL_ITEMS)
+        import_causal(settings.CAUSAL_ITEMS, instance_tasks())
+    if (folder := _public("agentrx")) and not Split.objects.filter(slug=AGENTRX_SLUG).exists():
+        import_agentrx(read_tau_bench(folder))
     refresh_boards()
     for split in Split.objects.all():
         say(f"  {split.title}: {split.version.item_count} items, version {split.version.number}")
 
 
+def _public(name: str) -> Path | None:
+    public = os.environ.get("BLAMEBOARD_DATA")
+    return Path(public, name) if public and Path(public, name).is_dir() else None
+
+
+def _add_tasks(say: Say, download: bool) -> None:
+    """Copied into the home, since replaying a trace needs them for as long as it is shown."""
+    folder = _public("tasks")
+    if folder is None and download:
+        say("Downloading GSM8K and τ²-bench retail…")
+        try:
+            folder = download_tasks(settings.HOME / "downloads")
+        except InputError as error:
+            say(str(error))
+    if folder is None:
+        say("Going on without GSM8K and τ²-bench: the causal suite has three families of its own.")
+        return
+    for file in filter(Path.is_file, folder.rglob("*")):
+        copy = settings.TASKS_FOLDER / file.relative_to(folder)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(file.read_bytes())  # Not its mode, which may be read-only.
+
+
 def _add_who_and_when(folder: Path | None, say: Say, download: bool) -> None:
-    if folder is None and (public := os.environ.get("BLAMEBOARD_DATA")):
-        folder = found if (found := Path(public, "who-and-when")).is_dir() else None
+    folder = folder or _public("who-and-when")
     if folder is None and download:
         say("Downloading Who&When…")
         try:

@@ -35,5 +35,7 @@ def entry(request: HttpRequest, track: str, split: str, setting: str, pk: int) -
     if (found := next((e for e in document.entries if e.submission == pk), None)) is None:
         raise Http404
     context = {"board": document, "entry": found, "home": publication.board}
+    scored = {key for result in found.results.values() for key in result.metrics}
+    context["metrics"] = [(key, title) for key, title in document.metrics.items() if key in scored]
     context["manifest"] = found.manifest.model_dump_json(indent=2)
     return render(request, "boards/entry.html", context)

@@ -51,6 +51,7 @@ def publish(board_id: int) -> None:
         setting=board.setting,
         metrics={metric.key: metric.title for metric in scopes.track.metrics},
         scopes=scopes.sizes(),
+        breakdown_scope=scopes.breakdown_scope,
         baselines=baseline_rows(scopes),
         entries=ranked(entries, scopes.track.metrics[0].key),
     ).model_dump_json()

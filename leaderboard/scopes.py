@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+from benchmarks.breakdowns import Breakdowns, break_down
 from benchmarks.models import Split, SplitVersion
 from benchmarks.results import Marks, Result, join_marks, summarise
 from benchmarks.tracks import TRACKS, Metric
 from benchmarks.versions import groups_of
 from leaderboard.documents import Scope
+
+LEAST_HIDDEN_ITEMS = 10  # In a row of a breakdown.
 
 
 class Scopes:
@@ -30,6 +33,28 @@ class Scopes:
     @cached_property
     def _groups(self) -> dict[int, list[str]]:
         return {version.pk: groups_of(version) for version in self.all_versions}
+
+    @cached_property
+    def breakdown_scope(self) -> Scope | None:
+        """A small secret split's breakdowns would give labels away, so they come from its twin."""
+        if not self.versions["hidden"][0].is_small_secret:
+            return "hidden"
+        return "dev" if "dev" in self.versions else None
+
+    @cached_property
+    def _facets(self) -> list[dict[str, str]]:
+        (version,) = self.versions[self.breakdown_scope or "hidden"]
+        return list(version.items.values_list("facets", flat=True))
+
+    def breakdowns(self, marks: Mapping[int, Marks]) -> Breakdowns:
+        if self.breakdown_scope is None:
+            return {}
+        (version,) = self.versions[self.breakdown_scope]
+        if version.pk not in marks:
+            return {}
+        least = LEAST_HIDDEN_ITEMS if version.split.is_hidden else 1
+        known = (marks[version.pk], self._groups[version.pk], self._facets, self.track.metrics)
+        return break_down(*known, least_items=least)
 
     def sizes(self) -> dict[Scope, int]:
         return {scope: sum(v.item_count for v in each) for scope, each in self.versions.items()}

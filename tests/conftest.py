@@ -33,6 +33,7 @@ def stay_on_this_machine(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
         patch.setenv("BLAMEBOARD_BASE_IMAGE", images.PYTHON_BASE)
         patch.setenv("BLAMEBOARD_WHO_AND_WHEN_URL", f"http://127.0.0.1:{services.free_port()}/")
+        patch.setenv("BLAMEBOARD_TASKS_URL", f"http://127.0.0.1:{services.free_port()}/")
         yield
 
 

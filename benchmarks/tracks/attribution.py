@@ -19,6 +19,7 @@ class Attribution:
         Metric("agent", "Agent"),
         Metric("both", "Both"),
         *(Metric(f"step_within_{k}", f"Step ±{k}", headline=False) for k in TOLERANCES),
+        Metric("layer", "Layer", headline=False),
     )
 
     def converse(self, trace_input: JsonObject, setting: Setting) -> Conversation:
@@ -33,7 +34,8 @@ class Attribution:
         agent, step = prediction.get("agent"), prediction.get("step")
         right_agent = agent is not None and agent_key(agent) == agent_key(label["agent"])
         distance = float("inf") if step is None else abs(step - label["step"])
-        return {
+        layer = {"layer": prediction.get("layer") == label["layer"]} if label.get("layer") else {}
+        return layer | {
             "step": distance == 0,
             "agent": right_agent,
             "both": right_agent and distance == 0,

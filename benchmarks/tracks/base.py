@@ -42,4 +42,4 @@ class Track(Protocol):
         """Hold one item's exchanges. `trace_input` is `Trace.input()`."""
 
     def grade(self, truth: JsonObject, prediction: JsonObject | None) -> dict[str, bool]:
-        """Every metric on one item. `truth` is `Trace.truth()`; no prediction is wrong."""
+        """Each metric that applies. `truth` is `Trace.truth()`; no prediction is wrong."""

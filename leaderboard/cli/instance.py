@@ -18,7 +18,9 @@ SlotsOption = Annotated[int, typer.Option(min=1, help="Runs at a time on this ho
 
 def setup(
     data: DataOption = None,
-    download: Annotated[bool, typer.Option(help="Fetch Who&When if no folder has it.")] = True,
+    download: Annotated[
+        bool, typer.Option(help="Fetch the public data that no folder has.")
+    ] = True,
     username: Annotated[str, typer.Option(help="The first maintainer's.")] = "maintainer",
     email: Annotated[str, typer.Option(help="The first maintainer's.")] = "",
     as_json: JsonFlag = False,
@@ -79,7 +81,9 @@ def worker(slots: SlotsOption = 2) -> None:
 
 
 def import_split(
-    traces: Annotated[Path, typer.Argument(help="Labelled traces, as JSON Lines.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Labelled traces, in any format of `convert`.")
+    ],
     name: Annotated[str, typer.Option(help="An existing name makes a new version.")],
     description: Annotated[str, typer.Option(help="Their origin, and who labelled them.")] = "",
     with_dev: Annotated[bool, typer.Option(help="Make a quarter of them a dev split.")] = False,
@@ -87,12 +91,12 @@ def import_split(
 ) -> None:
     """Add your own traces as a hidden split."""
     open_instance()
-    from benchmarks.formats.loading import load_traces
+    from benchmarks.formats.loading import load_all
     from benchmarks.importing import import_own
     from leaderboard.pipeline import refresh_boards
     from submissions.descriptions import describe_split
 
-    split = import_own(name, load_traces(traces), description=description, with_dev=with_dev)
+    split = import_own(name, load_all(files), description=description, with_dev=with_dev)
     refresh_boards()
     if as_json:
         print_json(describe_split(split.version).model_dump())

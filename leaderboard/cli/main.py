@@ -8,7 +8,19 @@ import sys
 import typer
 
 from benchmarks.errors import InputError
-from leaderboard.cli import causal, data, demo, init, instance, remote, score, trial, verify
+from leaderboard.cli import (
+    causal,
+    convert,
+    data,
+    demo,
+    init,
+    instance,
+    remote,
+    score,
+    trial,
+    verify,
+    view,
+)
 from leaderboard.cli.output import err
 
 app = typer.Typer(
@@ -22,7 +34,9 @@ OFFLINE = "With no server"
 app.command(rich_help_panel=OFFLINE)(init.init)
 app.command("try", rich_help_panel=OFFLINE)(trial.try_method)
 app.command(rich_help_panel=OFFLINE)(score.score)
+app.command(rich_help_panel=OFFLINE)(convert.convert)
 app.command(rich_help_panel=OFFLINE)(verify.verify)
+app.command(rich_help_panel=OFFLINE)(view.view)
 app.add_typer(causal.app, name="causal", rich_help_panel=OFFLINE)
 
 REMOTE = "Against an instance"

@@ -1,11 +1,13 @@
 """How commands print: for people by default, and one JSON object with `--json`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
 
+from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -17,3 +19,12 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 def print_json(value: JsonObject) -> None:
     print(json.dumps(value, indent=2))
+
+
+def write_report(path: Path, html: str, source: Path) -> None:
+    try:
+        if path.exists() and path.samefile(source):
+            raise InputError(f"{path} is the input. Name another file for the report.")
+        path.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None

@@ -22,6 +22,8 @@ def print_scorecard(card: "Scorecard") -> None:
             f"Constant always answers {guess['agent']!r} and step {guess['step']}, "
             "the commonest labels of these items."
         )
+    if "layer" in card.breakdowns:  # Real traces have only a length, which --json gives.
+        _print_breakdowns(card)
     print_items("Missing, so wrong", card.missing)
     print_items("No readable agent or step, so wrong on that part", card.unreadable)
     print_items("Not scored, for want of a label", card.unlabelled)
@@ -51,9 +53,19 @@ def _table(card: "Scorecard") -> Table:
     for key, score in card.scores.items():
         table.add_row(
             score.metric.title,
-            f"{score.correct}/{card.items}",
+            f"{score.correct}/{score.items}",
             f"{score.estimate.value:.1%}",
             f"{score.estimate.low:.1%} to {score.estimate.high:.1%}",
             *(f"{shares[key]:.1%}" for shares in baselines.values()),
         )
     return table
+
+
+def _print_breakdowns(card: "Scorecard") -> None:
+    table = plain_table("By", "", "Items", "Step", "Agent")
+    for facet, results in card.breakdowns.items():
+        for row, (value, result) in enumerate(results.items()):
+            shares = (f"{result.metrics[key].value:.1%}" for key in ("step", "agent"))
+            table.add_row("" if row else facet, value, str(result.items), *shares)
+    out.print()
+    out.print(table)

@@ -114,7 +114,7 @@ class Report:
         if any(trace.label for trace in run):
             return score_predictions(run, predictions, self.track)
         ids = [trace.id for trace in run]
-        return Scorecard({}, {}, None, [], [], unlabelled=ids, label_out_of_range=[])
+        return Scorecard({}, {}, {}, None, [], [], unlabelled=ids, label_out_of_range=[])
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 
+from benchmarks.breakdowns import FACETS
 from benchmarks.tracks import Setting
 
 register = template.Library()
@@ -29,3 +30,13 @@ def setting_label(setting: str) -> str:
 def dollars(amount: float) -> str:
     """One call may cost a fraction of a cent."""
     return f"${amount:,.2f}" if amount == 0 or amount >= 0.1 else f"${max(amount, 1e-4):.4f}"
+
+
+@register.filter
+def facet_title(facet: str) -> str:
+    return FACETS[facet]
+
+
+@register.filter
+def words(name: object) -> str:
+    return str(name).replace("_", " ")

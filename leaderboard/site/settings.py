@@ -82,6 +82,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL: str = env.str("BROKER_URL", f"sqla+sqlite:///{BROKER_FILE}?timeout=20")
 
+TASKS_FOLDER = HOME / "tasks"
 MEDIA_ROOT = HOME / "blobs"
 FILE_UPLOAD_PERMISSIONS = 0o600
 STATIC_URL = "/static/"

@@ -1,7 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from leaderboard import api, evidence, pages
+from leaderboard import api, evidence, pages, trace_pages
 
 BOARD = "boards/<slug:track>/<slug:split>/<slug:setting>/"
 
@@ -19,6 +19,8 @@ urlpatterns = [
     path("", pages.home, name="home"),
     path(BOARD, pages.board, name="board"),
     path(f"{BOARD}<int:pk>/", pages.entry, name="entry"),
+    path("splits/<slug:slug>/", trace_pages.split, name="split"),
+    path("splits/<slug:slug>/traces/<path:name>/", trace_pages.trace, name="trace"),
     path("api/v1/", include(api_v1)),
     path("", include("submissions.pages.urls")),
 ]

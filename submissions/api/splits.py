@@ -1,5 +1,7 @@
 """The splits, and the traces of those that the caller may read."""
 
+from itertools import chain
+
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -33,8 +35,20 @@ class SplitsView(APIView):
 class TracesView(DownloadView):
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
-        """A split's labelled traces, as JSON Lines. Its `readers` says who may have them."""
+        """A split's traces, as JSON Lines. Its `readers` says who may have them."""
         split = get_object_or_404(Split, slug=slug)
         if not split.is_readable_by(request.user):
             self.permission_denied(request, "Only maintainers can read a hidden split.")
-        return json_lines(map(trace_line, traces_of(split.version)), f"{split.slug}.jsonl")
+        successes = split.successes.values_list("line", flat=True).iterator(chunk_size=50)
+        lines = chain(map(trace_line, traces_of(split.version)), successes)
+        return json_lines(lines, f"{split.slug}.jsonl")
+
+
+class CardView(APIView):
+    authentication_classes = ()
+    permission_classes = ()
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, slug: str) -> Response:
+        """The data card of a generated dev split."""
+        return Response(get_object_or_404(Split, slug=slug, card__isnull=False).card)

@@ -13,6 +13,7 @@ urlpatterns = [
     path("account/", accounts.AccountView.as_view()),
     path("splits/", splits.SplitsView.as_view()),
     path("splits/<slug:slug>/traces/", splits.TracesView.as_view(), name="api-traces"),
+    path("splits/<slug:slug>/card/", splits.CardView.as_view(), name="api-card"),
     path("uploads/", uploads.UploadsView.as_view(), name="api-uploads"),
     path("uploads/<uuid:id>/", _large(uploads.UploadView.as_view())),
     path("submissions/", submissions.SubmissionsView.as_view()),

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from benchmarks.formats.jsonl import parse_traces
+from benchmarks.formats.loading import parse_any
 from benchmarks.importing import MAX_TITLE_LENGTH, import_own
 from benchmarks.models import Split
 from submissions.body_limits import body_limit
@@ -18,7 +18,10 @@ class ImportForm(forms.Form):
     name = forms.CharField(
         max_length=MAX_TITLE_LENGTH, help_text="An existing name makes a new version of that split."
     )
-    traces = forms.FileField(help_text="JSON Lines: one labelled trace a line.")
+    traces = forms.FileField(help_text="Labelled traces: JSON Lines, or another format of convert.")
+    labels = forms.FileField(
+        required=False, help_text="Only where they are a file apart, as AgentRx's."
+    )
     description = forms.CharField(
         required=False,
         max_length=1000,
@@ -33,7 +36,7 @@ class ImportForm(forms.Form):
 def splits(request: HttpRequest) -> HttpResponse:
     found = Split.objects.select_related("current__split")
     context = {"splits": [(split, split.is_readable_by(request.user)) for split in found]}
-    return render(request, "splits.html", context)
+    return render(request, "splits/list.html", context)
 
 
 @body_limit(lambda request: settings.MAX_IMPORT_BYTES if request.user.is_staff else 0)
@@ -43,7 +46,7 @@ def import_traces(request: SignedIn) -> HttpResponse:
     if form.is_valid():
         with refusal_shown(form):
             data = form.cleaned_data
-            traces = parse_traces(data["traces"].read(), data["traces"].name)
+            traces = parse_any([(f.name, f.read()) for f in (data["traces"], data["labels"]) if f])
             split = import_own(
                 data["name"], traces, description=data["description"], with_dev=data["with_dev"]
             )

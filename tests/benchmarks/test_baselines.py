@@ -15,7 +15,7 @@ def test_the_random_guess_is_the_mean_of_every_possible_guess(agent, step):
     truth = {"label": {"agent": agent, "step": step}}
     guesses = [{"agent": a, "step": s} for a, s in product("ABC", range(8))]
     grades = [ATTRIBUTION.grade(truth, guess) for guess in guesses]
-    expected = {m.key: fmean(grade[m.key] for grade in grades) for m in ATTRIBUTION.metrics}
+    expected = {key: fmean(grade[key] for grade in grades) for key in grades[0]}
     assert random_guess([({"steps": steps}, truth)]) == pytest.approx(expected)
 
 

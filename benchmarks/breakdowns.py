@@ -1,0 +1,50 @@
+"""Scores by layer, kind of fault, team shape and length."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from benchmarks.results import Marks, Result, select, summarise
+from benchmarks.traces import Trace
+from benchmarks.tracks import Metric
+
+FACETS = {"layer": "Layer", "fault": "Fault", "shape": "Team shape", "length": "Steps"}
+LENGTHS = {10: "1–10", 30: "11–30", 60: "31–60", 100: "61–100", float("inf"): "over 100"}
+
+# Facet → its value → the result on the items that have it.
+Breakdowns = dict[str, dict[str, Result]]
+
+
+def facets_of(trace: Trace) -> dict[str, str]:
+    truth = trace.truth()
+    label, scenario = truth.get("label", {}), truth.get("scenario")
+    facets = {
+        "layer": label.get("layer"),
+        "fault": label.get("fault"),
+        "shape": scenario.get("shape") if isinstance(scenario, dict) else None,
+        "length": next(name for most, name in LENGTHS.items() if len(trace.steps) <= most),
+    }
+    return {k: v[:60] for k, v in facets.items() if isinstance(v, str) and v.isprintable()}
+
+
+def break_down(
+    marks: Marks,
+    groups: Sequence[str],
+    facets: Sequence[Mapping[str, str]],
+    metrics: Iterable[Metric],
+    *,
+    least_items: int = 1,
+) -> Breakdowns:
+    """Values with fewer than `least_items` are left out, as they would tell of single items."""
+    headlines = [metric for metric in metrics if metric.headline]
+    breakdowns = {}
+    for facet in FACETS:
+        positions = defaultdict(list)
+        for position, of_item in enumerate(facets):
+            if facet in of_item:
+                positions[of_item[facet]].append(position)
+        breakdowns[facet] = {
+            value: summarise(select(marks, chosen), [groups[at] for at in chosen], headlines)
+            for value in (LENGTHS.values() if facet == "length" else sorted(positions))
+            if len(chosen := positions[value]) >= least_items
+        }
+    return {facet: results for facet, results in breakdowns.items() if results}

@@ -1,0 +1,90 @@
+"""A trace with its label, methods' predictions, and its corrected replay."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from benchmarks.hashing import JsonObject
+from benchmarks.traces import Step, Trace
+from benchmarks.tracks import ATTRIBUTION
+from benchmarks.viewing.files import single_file, templates
+from benchmarks.viewing.layout import ROW, Lanes, elapsed
+
+Predictions = Mapping[str, JsonObject | None]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One run, drawn."""
+
+    prefix: str  # Of its steps' anchors.
+    title: str
+    steps: list[Step]
+    lit: Collection[int]
+    notes: Mapping[int, list[str]]
+
+
+def render_trace(
+    trace: Trace,
+    *,
+    predictions: Predictions | None = None,
+    corrected: Trace | None = None,
+    notes: Mapping[int, str] | None = None,
+) -> str:
+    """A safe fragment with no inline style or script. `predictions` are by method's name."""
+    truth, label = trace.truth(), trace.label
+    marked: dict[int, list[str]] = defaultdict(list)
+    lit: set[int] = set()
+    if label:
+        path, symptom = truth["label"].get("path"), truth["label"].get("symptom")
+        lit = {
+            label.step,
+            *(step for step in (path if isinstance(path, list) else ()) if isinstance(step, int)),
+        }
+        marked[label.step].append("decisive")
+        if isinstance(symptom, int):
+            marked[symptom].append("first symptom")
+    for step, note in (notes or {}).items():
+        marked[step].append(note)
+    answers = []
+    for number, (name, prediction) in enumerate((predictions or {}).items(), 1):
+        grade = ATTRIBUTION.grade(truth, prediction) if label else {}
+        answers.append({"number": number, "name": name, "said": prediction or {}, "grade": grade})
+        if prediction and prediction.get("step") is not None:
+            marked[prediction["step"]].append(f"M{number}")
+    columns = [
+        Column("step", "The failed run" if trace.failed else "The run", trace.steps, lit, marked)
+    ]
+    if corrected and label:
+        said = set(map(_substance, trace.steps))
+        changed = {n for n, s in enumerate(corrected.steps) if _substance(s) not in said}
+        title = f"Replayed with step {label.step} corrected: it succeeds"
+        columns.append(
+            Column("replay", title, corrected.steps, changed, {label.step: ["corrected"]})
+        )
+    return (
+        templates("benchmarks.viewing")
+        .get_template("trace.html")
+        .render(
+            trace=trace,
+            truth=truth,
+            answers=answers,
+            columns=columns,
+            lanes=Lanes([step for column in columns for step in column.steps]),
+            row=ROW,
+            elapsed=elapsed,
+            pretty=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
+        )
+    )
+
+
+def _substance(step: Step) -> tuple[str, str, str]:
+    return step.agent, step.content, str(step.delta)
+
+
+def render_page(
+    trace: Trace, *, predictions: Predictions | None = None, corrected: Trace | None = None
+) -> str:
+    body = render_trace(trace, predictions=predictions, corrected=corrected)
+    return single_file(trace.id, body, ["trace.css", "trace.js"])
