@@ -52,6 +52,20 @@ BUNDLED: dict[str, BundledMethod] = {
             "Uses no model.",
         ),
         BundledMethod(
+            "trigger",
+            "Trigger detection",
+            "Blames the first step after which trouble shows and is not recovered from, or else "
+            "the last step. Uses no model.",
+        ),
+        BundledMethod(
+            "causal-walk",
+            "Causal walk",
+            "Walks back from the final answer, and blames the first step on the way that "
+            "disagrees with its parents, the question, its prompt or its tool. Uses no model.",
+            "Fixed rules, written for the causal suite's notation and checked against its labels.",
+            imports=("notation", "step_checks"),
+        ),
+        BundledMethod(
             "all-at-once",
             "All at once",
             "Shows a model the whole log, and asks once for the agent and the step.",

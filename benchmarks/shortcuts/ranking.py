@@ -52,7 +52,8 @@ class Examples:
     def below_best(self, weights: Floats) -> Floats:
         """Each step's score, less the best in its trace."""
         scores: Floats = self.cues @ weights
-        return scores - np.repeat(np.maximum.reduceat(scores, self.starts), self.lengths)
+        scores -= np.repeat(np.maximum.reduceat(scores, self.starts), self.lengths)
+        return scores
 
 
 def hits(examples: Examples, weights: Floats) -> float:

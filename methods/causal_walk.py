@@ -1,0 +1,80 @@
+"""Walk back from the final answer, and blame the first step on the way that fails a check."""
+
+from __future__ import annotations
+
+import re
+
+from methods.kit import Prediction, Step, Trace, blame, serve
+from methods.notation import FIGURE, definitions, figure_of, parents, tool_of
+from methods.step_checks import Complaint, complaints, overwritten
+
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+def needed_figures(trace: Trace) -> set[str]:
+    """The answer, whatever changes the world, and all that the question makes them from."""
+    writes = [step for step in trace.steps if tool_of(trace, step).get("read_only") is False]
+    queue = [figure_of(trace, step) for step in (trace.steps[-1], *writes)]
+    made_from, needed = definitions(trace), set()
+    while queue:
+        if (figure := queue.pop()) and figure not in needed:
+            needed.add(figure)
+            queue += FIGURE.findall(made_from.get(figure, ""))
+    return needed
+
+
+def standing_work(trace: Trace) -> list[Step]:
+    """The steps that the outcome rests on: the last attempt at each needed figure."""
+    needed, met, reached, standing = needed_figures(trace), set(), set[int](), []
+    for step in reversed(trace.steps):
+        figure = figure_of(trace, step)
+        # A figure's last step counts even if nobody read it, since a lost message leaves no link.
+        if figure in needed and (step.index in reached or figure not in met):
+            standing.append(step)
+            if step.action != "answer":
+                met.add(figure)
+            # What a fresh plan or call read of an earlier attempt only prompted it.
+            if step.action != "plan":
+                read = parents(trace, step, "plan" if step.action == "tool_call" else None)
+                reached.update(p.index for p in read if figure_of(trace, p) == figure)
+        elif needed.intersection(overwritten(trace, step)):
+            standing.append(step)
+    return standing[::-1]
+
+
+def first_time(trace: Trace, step: Step, complaint: Complaint) -> Prediction:
+    """A mistake that came back when the work was redone dates from the first attempt with it."""
+    site = (step.action, figure_of(trace, step))
+    first, text = next(
+        (attempt, earlier.text)
+        for attempt in trace.steps
+        if (attempt.action, figure_of(trace, attempt)) == site
+        for earlier in complaints(trace, attempt)
+        if earlier.layer == complaint.layer
+    )
+    return blame(first, f"The outcome rests on this work, where {text}.", layer=complaint.layer)
+
+
+def origin_of_last_number(trace: Trace) -> Prediction:
+    """For free text: follow the last number that the task did not give back to where it began."""
+    given = set(NUMBER.findall(trace.question))
+    for last in reversed(trace.agent_steps):
+        if numbers := [number for number in NUMBER.findall(last.content) if number not in given]:
+            origin, reached = last, {last.index}
+            for step in reversed(trace.steps):
+                if step.index in reached:
+                    reached.update([step.index - 1] if step.parents is None else step.parents)
+                    origin = step if numbers[-1] in NUMBER.findall(step.content) else origin
+            return blame(origin, f"The outcome rests on {numbers[-1]}, which enters here.")
+    return blame(trace.agent_steps[-1], "No step fails a check, so this guesses the last step.")
+
+
+def attribute(trace: Trace) -> Prediction:
+    for step in standing_work(trace):
+        if complaint := next(complaints(trace, step), None):
+            return first_time(trace, step, complaint)
+    return origin_of_last_number(trace)
+
+
+if __name__ == "__main__":
+    serve(attribute)
