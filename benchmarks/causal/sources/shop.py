@@ -221,9 +221,9 @@ class Shop:
         order["payment_history"].append(entry)
 
     def _variants(self, item: str) -> dict[str, JsonObject]:
-        variants: dict[str, JsonObject]
         for product in self._database["products"].values():
-            if item in (variants := product["variants"]):
+            variants: dict[str, JsonObject] = product["variants"]
+            if item in variants:
                 return variants
         raise Refusal("no such item")
 
