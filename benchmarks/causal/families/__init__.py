@@ -7,7 +7,6 @@ and has `make_task(rng, folder)` and `census(folder)`.
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 from types import ModuleType
@@ -15,7 +14,7 @@ from types import ModuleType
 from benchmarks.causal.tasks import Census, Task
 from benchmarks.errors import InputError
 
-__all__ = ["FAMILIES", "Census", "available_families", "census", "families", "make_task"]
+__all__ = ["FAMILIES", "Census", "available_families", "census", "make_task"]
 
 FAMILIES = ("sql", "lookup", "scheduling", "gsm8k", "retail")
 
@@ -33,18 +32,16 @@ def make_task(family: str, rng: Random, tasks: Path | None) -> Task:
     module = _modules().get(family)
     if module is None:
         raise InputError(f"There is no task family {family!r}. Use one of: {', '.join(FAMILIES)}.")
-    task: Task
+    make: Callable[..., Task] = module.make_task
     if not hasattr(module, "DATA"):
-        task = module.make_task(rng)
-    elif folder := _folder(module, tasks):
-        task = module.make_task(rng, folder)
-    else:
-        cause = f"{tasks / module.DATA} is not a folder" if tasks else "none was given"
-        raise InputError(
-            f"The {family} family needs its benchmark's data, but {cause}. "
-            f"Pass --tasks with a folder that holds {module.DATA}/."
-        )
-    return task
+        return make(rng)
+    if folder := _folder(module, tasks):
+        return make(rng, folder)
+    cause = f"{tasks / module.DATA} is not a folder" if tasks else "none was given"
+    raise InputError(
+        f"The {family} family needs its benchmark's data, but {cause}. "
+        f"Pass --tasks with a folder that holds {module.DATA}/."
+    )
 
 
 def census(tasks: Path | None) -> dict[str, Census]:
@@ -56,14 +53,9 @@ def census(tasks: Path | None) -> dict[str, Census]:
     }
 
 
-def families() -> dict[str, Callable[[Random], Task]]:
-    return {name: _modules()[name].make_task for name in available_families(None)}
-
-
 @cache
 def _modules() -> dict[str, ModuleType]:
-    paths = {name: f"{__name__}.{name}" for name in FAMILIES}
-    return {name: import_module(path) for name, path in paths.items() if find_spec(path)}
+    return {name: import_module(f"{__name__}.{name}") for name in FAMILIES}
 
 
 def _folder(module: ModuleType, tasks: Path | None) -> Path | None:

@@ -188,7 +188,7 @@ def make_task(rng: Random) -> Task:
     for _ in range(min(rng.randint(0, 5), rng.randint(0, 5))):
         if graph.steps() <= BRANCH_UNTIL_STEPS:
             result = graph.combine(result, graph.branch())
-    for _ in range(rng.randint(1, 2)):
+    for _ in range(rng.choice((0, 1, 1, 1, 2, 2))):
         graph.spare()
     operations = graph.shuffled()
     archive = Archive(documents, index, solve(operations, Archive(documents, index))[result.key])

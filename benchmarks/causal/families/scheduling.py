@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.causal.families.graph import SUM, Graph, draw_rules, listing, resolve, solve
 from benchmarks.causal.families.toolbox import INTEGER, TEXT, describe, one_of, refusal
-from benchmarks.causal.tasks import Ref, Reply, Route, Rule, Task, Value
+from benchmarks.causal.tasks import Arguments, Ref, Reply, Route, Rule, Task, Value
 
 # Values that can be confused have one length.
 TEAMS = ("Sales", "Legal", "Audit", "Press")
@@ -216,7 +216,13 @@ class _Plan(Graph):
     def meeting(self, team: str, day: str, after: Value | Ref) -> _Booked:
         start, seats = self.time(team, day, after), self.seats(team, day)
         room = self.room(day, start, seats)
-        arguments = {"team": team, "day": day, "start": start, "room": room, "seats": seats}
+        arguments: Arguments = {
+            "team": team,
+            "day": day,
+            "start": start,
+            "room": room,
+            "seats": seats,
+        }
         goal = "the number given on booking the room"
         booking = self.add("booking", goal, "booking", [Route("book_room")], arguments)
         return _Booked(team, day, after, seats, start, room, booking)
