@@ -1,5 +1,6 @@
 """Tell a file's format from its contents, and read it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 from benchmarks.errors import InputError
 from benchmarks.formats.agentrx import RootCause, root_causes, tau_trace
 from benchmarks.formats.chats import chat_trace
-from benchmarks.formats.json_text import json_values, objects_in
+from benchmarks.formats.json_text import expecting, json_values, objects_in
 from benchmarks.formats.jsonl import MAX_TRACES_BYTES, own_traces
+from benchmarks.formats.langfuse import is_langfuse, read_langfuse
 from benchmarks.formats.messages import is_message
+from benchmarks.formats.spans import Span, is_spans, read_spans
 from benchmarks.formats.text import check_size, decode_text
 from benchmarks.formats.who_and_when import subset_of, who_and_when_trace
 from benchmarks.hashing import JsonObject
@@ -24,11 +27,16 @@ KNOWN = (
 
 @dataclass
 class Contents:
-    """What one file holds. Labels make traces only together with other files."""
+    """What one file holds. Spans and labels make traces only together with other files."""
 
     name: str
     traces: list[Trace] = field(default_factory=list)
     labels: dict[str, RootCause] = field(default_factory=dict)
+    runs: dict[str, dict[str, Span]] = field(default_factory=dict)  # By trace id and span id.
+
+    def add_spans(self, spans: Iterable[Span]) -> None:
+        for span in spans:
+            self.runs.setdefault(span.trace, {})[span.id] = span
 
 
 def read_contents(name: str, data: bytes) -> Contents:
@@ -49,6 +57,14 @@ def read_contents(name: str, data: bytes) -> Contents:
             contents.traces.append(who_and_when_trace(record, place, id, subset_of(name)))
         elif "messages" in record:
             contents.traces.append(chat_trace(record, place, id))
+        elif is_spans(record):
+            with expecting("OpenTelemetry spans", place):
+                contents.add_spans(read_spans(record))
+        elif is_langfuse(record):
+            with expecting("a Langfuse export with its observations in full", place):
+                contents.add_spans(read_langfuse(record))
+        elif "id" in record and record.keys() & {"format", "question", "label"}:
+            own.append((place, record))  # Ours, with a fault that its reader names.
         else:
             keys = ", ".join(f"{key!r:.40}" for key in list(record)[:8]) or "none"
             raise InputError(
@@ -57,6 +73,8 @@ def read_contents(name: str, data: bytes) -> Contents:
             )
     contents.traces += own_traces(own, name) if own else []
     contents.labels = root_causes(labels)
+    if not (contents.traces or contents.labels or contents.runs):
+        raise InputError(f"{name}: holds no spans. Export a trace that has some.")
     return contents
 
 

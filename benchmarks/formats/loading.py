@@ -1,17 +1,27 @@
 """Read traces from files and folders, in any of the known formats."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.errors import InputError
-from benchmarks.formats.agentrx import TAU_BENCH, apply_labels, can_label
+from benchmarks.formats.agentrx import (
+    TAU_BENCH,
+    TAU_TRAJECTORIES,
+    apply_labels,
+    can_label,
+    question_id,
+)
 from benchmarks.formats.detection import KNOWN, Contents, read_contents
 from benchmarks.formats.jsonl import MAX_TRACES_BYTES
+from benchmarks.formats.span_trees import span_trace
+from benchmarks.formats.spans import Span
 from benchmarks.formats.text import read_bytes
 from benchmarks.formats.validation import MAX_ID_LENGTH
 from benchmarks.formats.who_and_when import SUBSETS, read_who_and_when
 from benchmarks.traces import Trace
+
+Warn = Callable[[str], None]
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -21,28 +31,37 @@ def load_traces(path: Path) -> list[Trace]:
     return load_all([path])
 
 
-def load_all(paths: Sequence[Path]) -> list[Trace]:
-    """The traces of several files and folders. Labels given alone look beside themselves."""
-    files = [contents for path in dict.fromkeys(paths) for contents in _read(path)]
+def load_all(
+    paths: Sequence[Path], *, warn: Warn | None = None, without: Path | None = None
+) -> list[Trace]:
+    """The traces of several files and folders. Labels given alone look beside themselves.
+
+    `warn` is told of what is left out. Without it, a named file of labels that labels nothing is
+    an error. `without` is a file to pass over in a folder.
+    """
+    files = [contents for path in dict.fromkeys(paths) for contents in _read(path, without)]
     for file in list(files):
         if file.labels and not _labels_any(file, files):
-            files += _trajectories_beside(file)
-    return _combine(files)
+            files += _trajectories_beside(file, without)
+    named = set(map(str, paths))
+    if warn is None and any(file.traces for file in files):
+        files = [f for f in files if f.name in named or not f.labels or _labels_any(f, files)]
+    return _combine(files, warn)
 
 
 def parse_any(files: Sequence[tuple[str, bytes]]) -> list[Trace]:
     """The traces in (name, content) pairs. Nothing is read from the disk."""
-    return _combine([read_contents(name, data) for name, data in files])
+    return _combine([read_contents(name, data) for name, data in files], None)
 
 
-def _read(path: Path) -> list[Contents]:
+def _read(path: Path, without: Path | None) -> list[Contents]:
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where the path is not allowed)
         return [read_contents(str(path), read_bytes(path, MAX_TRACES_BYTES))]
     if _is_who_and_when(path):
         return [Contents(str(path), read_who_and_when(path))]
-    if not (files := _json_files(path)):
+    if not (files := _json_files(path, without)):
         raise InputError(f"{path}: holds no Who&When files, nor any other JSON file. {KNOWN}")
-    return [contents for file in files for contents in _read(file)]
+    return [contents for file in files for contents in _read(file, None)]
 
 
 def _is_who_and_when(folder: Path) -> bool:
@@ -63,8 +82,9 @@ def _listing(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: cannot be read: {error.strerror}. Check the path.") from error
 
 
-def _json_files(folder: Path) -> list[Path]:
+def _json_files(folder: Path, without: Path | None = None) -> list[Path]:
     files = [p for p in _listing(folder) if p.suffix.casefold() in _SUFFIXES and p.is_file()]
+    files = [p for p in files if not without or p.resolve() != without.resolve()]
     return sorted(files, key=lambda path: (len(path.name), path.name))
 
 
@@ -72,11 +92,11 @@ def _labels_any(labels: Contents, files: Sequence[Contents]) -> bool:
     return any(can_label(trace, labels.labels) for file in files for trace in file.traces)
 
 
-def _trajectories_beside(labels: Contents) -> Iterator[Contents]:
+def _trajectories_beside(labels: Contents, without: Path | None) -> Iterator[Contents]:
     folder = Path(labels.name).parent
-    for path in [*_json_files(folder), folder / "Hand-Crafted"]:
+    for path in [*_json_files(folder, without), folder / "Hand-Crafted"]:
         try:
-            files = _read(path)
+            files = _read(path, without)
         except InputError:
             continue  # The user did not name this file, so its faults are not theirs to mend.
         if _labels_any(labels, files):
@@ -85,20 +105,50 @@ def _trajectories_beside(labels: Contents) -> Iterator[Contents]:
             return
 
 
-def _combine(files: Sequence[Contents]) -> list[Trace]:
-    traces = [trace for file in files for trace in file.traces]
+def _combine(files: Sequence[Contents], warn: Warn | None) -> list[Trace]:
+    _join_runs(files)
+    traces = [trace for file in files for trace in (*file.traces, *_span_traces(file, warn))]
     for file in files:
         if not file.labels:
             continue
-        if not _labels_any(file, files):
-            is_tau = next(iter(file.labels)).startswith(TAU_BENCH)
-            wanted = "tau_dataset_failed.json" if is_tau else "Who&When's Hand-Crafted folder"
-            raise InputError(
-                f"{file.name}: holds {len(file.labels)} AgentRx labels and no trajectories. "
-                f"Give {wanted} with it."
+        used = {question_id(trace) for trace in traces if can_label(trace, file.labels)}
+        if unused := [id for id in file.labels if id not in used]:
+            is_tau = unused[0].startswith(TAU_BENCH)
+            wanted = TAU_TRAJECTORIES if is_tau else "Who&When's Hand-Crafted folder"
+            problem = (
+                f"{file.name}: holds AgentRx's labels and no trajectories, and {len(unused)} of "
+                f"its {len(file.labels)} labels are for none that was given. Give {wanted} with it."
             )
+            if warn and traces:
+                warn(problem)
+            elif not used:
+                raise InputError(problem)
         traces = apply_labels(traces, file.labels, file.name)
     return _with_distinct_ids(traces)
+
+
+def _join_runs(files: Sequence[Contents]) -> None:
+    """A run whose spans are spread over several files goes to the first of them."""
+    earlier: dict[str, dict[str, Span]] = {}
+    for file in files:
+        for id, spans in list(file.runs.items()):
+            if id in earlier and earlier[id].keys().isdisjoint(spans):
+                earlier[id] |= file.runs.pop(id)
+            else:
+                earlier[id] = spans
+
+
+def _span_traces(file: Contents, warn: Warn | None) -> list[Trace]:
+    made = (span_trace(list(spans.values()), file.name) for spans in file.runs.values())
+    traces = [trace for trace in made if trace]
+    if file.runs and not traces:
+        raise InputError(
+            f"{file.name}: none of its spans is about an agent, a model or a tool. Record the run "
+            "with GenAI or OpenInference instrumentation."
+        )
+    if warn and (skipped := len(file.runs) - len(traces)):
+        warn(f"{file.name}: left out {skipped} of its traces, for having no agent, model or tool.")
+    return traces
 
 
 def _with_distinct_ids(traces: Sequence[Trace]) -> list[Trace]:
