@@ -127,7 +127,7 @@ def messages_in(value: Any, role: str) -> list[Message]:
     return [Message(role, as_text(value))]
 
 
-def _holds_messages(value: object) -> bool:
+def _holds_messages(value: Any) -> bool:
     items = value if isinstance(value, list) else [value]
     return (
         bool(items)

@@ -60,7 +60,7 @@ def nanoseconds(value: Any) -> int:
     if isinstance(value, str) and not value.isdecimal():
         moment = datetime.fromisoformat(value)
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        return (moment - EPOCH) // timedelta(microseconds=1) * 1000
+        value = (moment - EPOCH) // timedelta(microseconds=1) * 1000
     if not 0 <= int(value) < 2**64:
         raise ValueError(value)
     return int(value)

@@ -179,6 +179,7 @@ def test_an_evaluator_s_verdict_is_left_out():
         ([span(1, 2, 0, 1, TOOL), span(2, 1, 0, 1, TOOL)], "form a circle"),
         ([{"name": "work"}], "lacks 'startTimeUnixNano'"),
         ([RUN[0] | {"endTimeUnixNano": "soon"}], "wrong form"),
+        ([RUN[0] | {"endTimeUnixNano": "9999-12-31T23:59:59-12:00"}], "wrong form"),
     ],
 )
 def test_faulty_spans_are_refused(spans, message):

@@ -28,7 +28,8 @@ def test_metadata_never_reaches_a_method(tmp_path):
     assert trace.input() == {
         "question": "",
         "source": "Hand-Crafted",
-        "steps": [{"agent": "Orchestrator", **HISTORY[0]}],
+        "steps": [{"agent": "Orchestrator", **HISTORY[0], "parents": []}],
+        "parents_inferred": True,
     }
     assert {"question_id": "q7", "upstream_policy": "secret"}.items() <= trace.truth().items()
 
