@@ -42,7 +42,7 @@ class DataCard(BaseModel):
 
 
 def data_card(seed: str, *, runs: int, tasks: Path | None = None) -> DataCard:
-    """Every shape does the same `runs` tasks twice: untouched, and with a fault at a random step."""
+    """Each shape does the same `runs` tasks twice: untouched, then with a fault at some step."""
     families = available_families(tasks)
     draws = [(keyed_digest(seed, ["card", n]), families[n % len(families)]) for n in range(runs)]
     shapes = {

@@ -35,10 +35,10 @@ class Harness:
 
     def serve(self, turn: Turn, world: World, seconds: float) -> Move:
         arguments, policy = turn.reading, self._policy
-        if policy.validate_arguments and (complaint := self._complaint(turn)):
-            return Move(arguments, problem=f"invalid arguments: {complaint}")
         if not turn.deliveries:
             return Move(arguments, problem="service unavailable")
+        if policy.validate_arguments and (complaint := self._complaint(turn)):
+            return Move(arguments, problem=f"invalid arguments: {complaint}")
         reply = _deliver(turn, world)
         # The tool has run all the same, which is why retrying a write is not free.
         if seconds > policy.timeout_seconds:

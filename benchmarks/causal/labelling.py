@@ -48,6 +48,8 @@ def label_run(stage: Stage, injections: Sequence[Injection], run: Run) -> Label 
     others = [event for event in run.struck if event.strikes != decisive.strikes]
     if elsewhere or not all(plainly_harmless(stage, run, event) for event in others):
         return Drop.AMBIGUOUS
+    if any(not run.redone(event) for event in others if event.index in _ancestors(run, decisive)):
+        return Drop.AMBIGUOUS
     return _describe(injections[decisive.strikes[0]], decisive, run, replay)
 
 
@@ -57,6 +59,15 @@ def plainly_harmless(stage: Stage, run: Run, event: Event) -> bool:
     if not stage.task.essential.isdisjoint(event.delta.keys() - {key}):
         return False
     return key not in stage.task.essential or bool(run.redone(event))
+
+
+def _ancestors(run: Run, event: Event) -> set[int]:
+    """A wrong plan can draw on spare work, whose faults then no longer look harmless."""
+    found = set(event.parents)
+    for earlier in reversed(run.events[: event.index]):
+        if earlier.index in found:
+            found.update(earlier.parents)
+    return found
 
 
 def _describe(injection: Injection, decisive: Event, run: Run, replay: Run) -> Label | Drop:

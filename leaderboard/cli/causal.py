@@ -87,7 +87,7 @@ def verify(
     tasks: TasksOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run every trace again and prove its outcome and label. Exits 1 if any trace differs from its replay."""
+    """Run every trace again to prove its outcome and label. Exits 1 if any differs."""
     from benchmarks.causal.reading import stream_traces
     from benchmarks.causal.verification import disproof
 

@@ -20,8 +20,8 @@ scenarios:
   - fault: {kind: lost_message, persistent: true}
     weight: 2
   - fault: {kind: late_message}
-    weight: 5
+    weight: 16
     hidden_on: [scheduling, gsm8k]
   - fault: {kind: late_message, persistent: true}
-    weight: 5
+    weight: 16
     hidden_on: [scheduling, gsm8k]

@@ -163,14 +163,44 @@ def test_retrying_a_write_repeats_its_side_effect():
     assert sum(event.delta == {"paid": 260} for event in run.events) == 2
 
 
-def test_a_lost_write_is_labelled_where_it_was_lost():
-    class LostWrite(Fault):
-        kind, layer, actions, summary = "lost", "tool_use", {Action.REPORT}, "lost a write"
+@pytest.mark.parametrize("kind", ["lost_message", "late_message"])
+def test_a_post_that_does_not_arrive_is_labelled_where_it_was_sent(kind):
+    injection = fault(kind, "tea", Action.REPORT)
+    found = label(stage(), injection)
+    assert (found.step, found.path[-1]) == (7, len(execute(stage(), [injection]).events) - 1)
+    assert execute(stage(review_rate=1), [injection]).outcome is Outcome.ACTIVE_RECOVERY
 
-        def share(self, delta, scene):
-            return {}
 
-    assert label(stage(), Injection(LostWrite(), "tea", Action.REPORT)).step == 7
+def test_a_late_post_lands_with_the_next_and_a_lost_one_never():
+    def posts(kind):
+        run = execute(stage(), [fault(kind, "jam", Action.REPORT)])
+        return [event.delta for event in run.events if "jam" in event.delta]
+
+    assert posts("late_message") == [{"jam": 270, "tea": 130}]
+    assert posts("lost_message") == []
+
+
+def test_a_call_delivered_twice_has_its_effect_twice():
+    found = label(stage(), fault("repeated_write", "paid", Action.RESULT))
+    assert (found.agent, found.step) == ("Shop", 12)
+
+
+def test_a_lasting_outage_is_survived_only_by_another_route():
+    lasting = fault("tool_outage", "tea", Action.RESULT, persistent=True)
+    assert execute(stage(), [lasting]).outcome is Outcome.ACTIVE_RECOVERY
+    assert label(stage(fallback=False), lasting).step == 6
+    passing = fault("tool_outage", "tea", Action.RESULT)
+    assert execute(stage(fallback=False), [passing]).outcome is Outcome.ACTIVE_RECOVERY
+
+
+def test_a_stale_message_names_the_old_reply_as_its_parent():
+    report = execute(stage(), [fault("stale_message", "tea", Action.REPORT)]).events[7]
+    assert (report.parents, report.delta) == ((2,), {"tea": 270})
+
+
+def test_a_wrong_plan_that_draws_on_faulty_spare_work_is_ambiguous():
+    spare = fault("misread_value", "jam", Action.REPORT)
+    assert label(stage(), spare, fault("wrong_input", "total", Action.PLAN)) is Drop.AMBIGUOUS
 
 
 def test_parallel_branches_interleave():

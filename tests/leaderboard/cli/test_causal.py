@@ -33,11 +33,13 @@ def test_a_generated_file_verifies(generated):
 
 def test_a_tampered_label_is_named(generated, tmp_path):
     traces = [json.loads(line) for line in generated.read_text().splitlines()]
-    traces[2]["label"]["step"] += 1
+    place = next(place for place, trace in enumerate(traces) if trace["label"])
+    traces[place]["label"]["step"] += 1
     (tmp_path / "bad.jsonl").write_text("\n".join(map(json.dumps, traces)))
     result = blameboard("causal", "verify", tmp_path / "bad.jsonl")
     assert result.returncode == 1
-    assert all(part in result.stdout for part in ("line 3", "label.step", "7 of 8 verified"))
+    parts = (f"line {place + 1}", "label.step", "7 of 8 verified")
+    assert all(part in result.stdout for part in parts)
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,22 @@ def test_a_bad_file_exits_2(tmp_path, data, message):
     result = blameboard("causal", "verify", tmp_path / "bad.jsonl")
     assert result.returncode == 2
     assert message in result.stderr
+
+
+def test_tasks_are_used_only_when_given_and_their_census_is_reported(data, tmp_path):
+    path, tasks = tmp_path / "suite.jsonl", ("--tasks", data / "tasks")
+    options = ("--seed", "1", "--count", 10, "--out", path, "--failures-only", "--json")
+    report = json.loads(blameboard("causal", "generate", *options, *tasks).stdout)
+    census = report["tasks"]["gsm8k"]
+    assert census["kept"] + sum(census["dropped"].values()) == census["total"] == 1319
+    assert all(json.loads(line)["failed"] for line in path.read_text().splitlines())
+    assert blameboard("causal", "verify", path, *tasks).returncode == 0
+    without = blameboard("causal", "verify", path, env=os.environ | {"BLAMEBOARD_DATA": str(data)})
+    assert without.returncode == 1
+    assert "--tasks" in without.stdout
+
+
+def test_a_folder_without_tasks_exits_2(generated, tmp_path):
+    result = blameboard("causal", "verify", generated, "--tasks", tmp_path)
+    assert result.returncode == 2
+    assert "holds no task data" in " ".join(result.stderr.split())
