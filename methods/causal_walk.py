@@ -8,13 +8,14 @@ from methods.kit import Prediction, Step, Trace, blame, serve
 from methods.notation import FIGURE, definitions, figure_of, parents, tool_of
 from methods.step_checks import Complaint, complaints, overwritten
 
+ASKED_FOR = re.compile(r"Answer with `(\w+)`")
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 def needed_figures(trace: Trace) -> set[str]:
     """The answer, whatever changes the world, and all that the question makes them from."""
     writes = [step for step in trace.steps if tool_of(trace, step).get("read_only") is False]
-    queue = [figure_of(trace, step) for step in (trace.steps[-1], *writes)]
+    queue = [*ASKED_FOR.findall(trace.question), *(figure_of(trace, step) for step in writes)]
     made_from, needed = definitions(trace), set()
     while queue:
         if (figure := queue.pop()) and figure not in needed:
@@ -50,7 +51,7 @@ def first_time(trace: Trace, step: Step, complaint: Complaint) -> Prediction:
         for attempt in trace.steps
         if (attempt.action, figure_of(trace, attempt)) == site
         for earlier in complaints(trace, attempt)
-        if earlier.layer == complaint.layer
+        if earlier.kind == complaint.kind
     )
     return blame(first, f"The outcome rests on this work, where {text}.", layer=complaint.layer)
 

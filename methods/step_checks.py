@@ -19,6 +19,7 @@ ENVELOPE = ("tool", "parameters", "columns", "error", "note")  # A reply's keys 
 
 class Complaint(NamedTuple):
     layer: str
+    kind: str  # Shared by complaints of one mistake, whatever its values.
     text: str
 
 
@@ -41,7 +42,7 @@ def _differences(layer: str, found: Any, source: str, expected: Any) -> Iterator
     for name, value in expected.items():
         if found.get(name) != value:
             has, should = json.dumps(found.get(name)), json.dumps(value)
-            yield Complaint(layer, f"{name} is {has}, but {source} has {should}")
+            yield Complaint(layer, source, f"{name} is {has}, but {source} has {should}")
 
 
 def _misstated(trace: Trace, step: Step, source: str, right: Any, note: str = "") -> Complaint:
@@ -55,7 +56,7 @@ def _misstated(trace: Trace, step: Step, source: str, right: Any, note: str = ""
         or (numbers and any(round(right, places) == value for places in range(-1, 6)))
     )
     text = f"`{figure}` is {json.dumps(value)}, but {source} has {json.dumps(right)}"
-    return Complaint("prompting" if prompted else "input_handling", text)
+    return Complaint("prompting" if prompted else "input_handling", source, text)
 
 
 def _shared(trace: Trace, step: Step) -> dict[str, Any]:
@@ -75,13 +76,13 @@ def _plan(trace: Trace, step: Step) -> Iterator[Complaint]:
     figure = figure_of(trace, step)
     task = notation.definitions(trace).get(figure or "", "")
     if task not in step.content:
-        yield Complaint("planning", f"the plan for `{figure}` is not the task's: {task}")
+        yield Complaint("planning", "plan", f"the plan for `{figure}` is not the task's: {task}")
 
 
 def _call(trace: Trace, step: Step) -> Iterator[Complaint]:
     sent, asked = arguments(step.content), arguments(_request(trace, step))
     if missing := [name for name in asked if name not in sent]:
-        yield Complaint("tool_use", f"the call leaves out {missing[0]}")
+        yield Complaint("tool_use", "missing", f"the call leaves out {missing[0]}")
     yield from _differences("input_handling", sent, "the request", asked)
     rules = arguments(trace.agents.get(step.agent, ""))
     ruled = {name: rules[name] for name in sent if name in rules and name not in asked}
@@ -96,22 +97,24 @@ def _result(trace: Trace, step: Step) -> Iterator[Complaint]:
         yield from _differences("tool_use", ran, "the call", {name: sent.get(name) for name in ran})
         # A call that timed out has still run, so that is no fault in itself.
         if "error" in reply and "timed out" not in str(reply["error"]):
-            yield Complaint("tool_use", f"the tool refused a sound call: {reply['error']}")
+            yield Complaint(
+                "tool_use", "refused", f"the tool refused a sound call: {reply['error']}"
+            )
         changes = [json.dumps(change) for change in (step.delta or {}).values()]
         if len(set(changes)) < len(changes):
-            yield Complaint("tool_use", "one call made the same change twice")
+            yield Complaint("tool_use", "doubled", "one call made the same change twice")
 
 
 def _report(trace: Trace, step: Step) -> Iterator[Complaint]:
     if not (own := statement(step)):
         return
+    results = [other for other in trace.steps[: step.index] if other.action == "tool_result"]
+    replies = [result for result in results if figure_of(trace, result) == own.figure]
     for result in parents(trace, step, "tool_result"):
-        since = trace.steps[result.index : step.index]
-        replies = [
-            s for s in since if s.action == "tool_result" and figure_of(trace, s) == own.figure
-        ]
         if replies and replies[-1] is not result:
-            yield Complaint("input_handling", f"it reads an old reply, in step {result.index}")
+            yield Complaint(
+                "input_handling", "stale", f"it reads another call's reply, in step {result.index}"
+            )
         reply = mapping(decoded(result.content))
         given = next((value for name, value in reply.items() if name not in ENVELOPE), None)
         while isinstance(given, list):  # A table's first cell.
@@ -130,7 +133,9 @@ def _compute(trace: Trace, step: Step) -> Iterator[Complaint]:
             used, rule = {wanted: decoded(found)}, {wanted: rules[wanted]}
             yield from _differences("prompting", used, "the prompt", rule)
         elif decoded(found) != decoded(wanted):
-            yield Complaint("input_handling", f"it works out {own.working}, and not {asked}")
+            yield Complaint(
+                "input_handling", "operands", f"it works out {own.working}, and not {asked}"
+            )
     right = notation.evaluate(own.working)
     if right is None or not isinstance(own.value, (int, float)):
         return
@@ -146,9 +151,9 @@ def _copy(trace: Trace, step: Step) -> Iterator[Complaint]:
 
 def _post(trace: Trace, step: Step) -> Iterator[Complaint]:
     if (own := statement(step)) and step.delta is not None and own.figure not in step.delta:
-        yield Complaint("tool_use", f"`{own.figure}` is announced, but not shared")
+        yield Complaint("tool_use", "lost", f"`{own.figure}` is announced, but not shared")
     for figure in overwritten(trace, step):
-        yield Complaint("planning", f"its result is also written over `{figure}`")
+        yield Complaint("planning", "conflict", f"its result is also written over `{figure}`")
 
 
 CHECKS = {

@@ -57,7 +57,6 @@ def walk(changes):
         (10, {"content": 'count(item="nut", shelf="top")'}, "input_handling"),
         (10, {"content": 'count(item="bolt", shelf="low")'}, "prompting"),
         (10, {"content": 'count(shelf="top")'}, "tool_use"),
-        (11, {"content": reply("nut")}, "tool_use"),
         (11, {"content": reply(error="closed")}, "tool_use"),
         (11, {"delta": {"log/1": "bolt", "log/2": "bolt"}}, "tool_use"),
         (12, {"content": "`stock` = 71.", "delta": {"stock": 71}}, "input_handling"),
@@ -76,6 +75,7 @@ def test_it_finds_the_fault_among_harmless_ones(index, change, layer):
 
 
 def test_a_mistake_that_comes_back_dates_from_its_first_time():
+    assert walk({11: {"content": reply("pin")}}).step == 11
     assert walk({6: {"content": reply("nut")}, 11: {"content": reply("pin")}}).step == 6
 
 
