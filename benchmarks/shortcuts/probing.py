@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict
 
 from benchmarks.errors import InputError
 from benchmarks.shortcuts.cues import PROBES, Cues
-from benchmarks.shortcuts.ranking import Examples, fit, hits
-from benchmarks.traces import Step, Trace
+from benchmarks.shortcuts.ranking import Examples, Floats, fit, hits
+from benchmarks.traces import Label, Step, Trace
 
-Labelled = tuple[Sequence[Step], int]
+Labelled = tuple[Sequence[Step], Label]
 
 MARGIN = 0.10
 POSITION_MARGIN = 0.05
@@ -26,6 +26,7 @@ class ShortcutReport(BaseModel):
     tested_on: int
     chance: float  # The mean of 1/steps.
     accuracy: dict[str, float]  # Step accuracy, by probe.
+    by_fault: dict[str, dict[str, float]]  # The same for each kind of fault that labels name.
 
     @staticmethod
     def margin(probe: str) -> float:
@@ -47,17 +48,23 @@ def probe_shortcuts(train: Sequence[Trace], test: Sequence[Trace]) -> ShortcutRe
     A probe with nothing to see, such as timing where there are no timestamps, scores chance.
     """
     training, testing = _labelled(train, "training"), _labelled(test, "test")
+    scores = {name: _scores(cues, training, testing) for name, cues in PROBES.items()}
+    faults = np.array([str(getattr(label, "fault", None) or "") for _, label in testing])
     return ShortcutReport(
         trained_on=len(training),
         tested_on=len(testing),
         chance=fmean(1 / len(steps) for steps, _ in testing),
-        accuracy={name: _accuracy(cues, training, testing) for name, cues in PROBES.items()},
+        accuracy={name: fmean(score) for name, score in scores.items()},
+        by_fault={
+            fault: {name: fmean(score[faults == fault]) for name, score in scores.items()}
+            for fault in sorted(set(faults.tolist()) - {""})
+        },
     )
 
 
 def _labelled(traces: Sequence[Trace], purpose: str) -> list[Labelled]:
     labelled: list[Labelled] = [
-        (trace.steps, trace.label.step)
+        (trace.steps, trace.label)
         for trace in traces
         if trace.label and 0 <= trace.label.step < len(trace.steps)
     ]
@@ -69,12 +76,12 @@ def _labelled(traces: Sequence[Trace], purpose: str) -> list[Labelled]:
     return labelled
 
 
-def _accuracy(cues: Cues, training: list[Labelled], testing: list[Labelled]) -> float:
+def _scores(cues: Cues, training: list[Labelled], testing: list[Labelled]) -> Floats:
     both = training + testing
     examples = Examples.of(
         (step for steps, _ in both for step in cues(steps)),
         lengths=[len(steps) for steps, _ in both],
-        labels=[label for _, label in both],
+        labels=[label.step for _, label in both],
     )
     held_out = np.arange(len(both)) >= len(training)
-    return hits(examples.where(held_out), fit(examples.where(~held_out))) / len(testing)
+    return hits(examples.where(held_out), fit(examples.where(~held_out)))

@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 PENALTIES = (30.0, 5.0, 1.0)  # Strongest first, so that each fit starts from a simpler one.
-ITERATIONS = 50
+SEARCH = {"maxiter": 40, "ftol": 1e-5, "maxcor": 5}  # Only the order of steps need settle.
 TIE = 1e-9
 
 
@@ -56,11 +56,12 @@ class Examples:
         return scores
 
 
-def hits(examples: Examples, weights: Floats) -> float:
-    """How many traces it gets right. A tie among k steps earns 1/k, as a random pick would."""
+def hits(examples: Examples, weights: Floats) -> Floats:
+    """1 for each trace that it gets right. A tie of k steps earns 1/k, as a random pick would."""
     best = (examples.below_best(weights) > -TIE).astype(np.float64)
     tied = np.add.reduceat(best, examples.starts)
-    return float(np.sum(best[examples.starts + examples.labels] / tied))
+    earned: Floats = best[examples.starts + examples.labels] / tied
+    return earned
 
 
 def fit(examples: Examples) -> Floats:
@@ -73,7 +74,7 @@ def fit(examples: Examples) -> Floats:
     trials = []
     for penalty in PENALTIES:
         weights = _minimise(fitting, penalty, weights)
-        trials.append((hits(checking, weights), penalty, weights))
+        trials.append((hits(checking, weights).sum(), penalty, weights))
     _, penalty, weights = max(trials, key=lambda trial: trial[0])
     return _minimise(examples, penalty, weights)
 
@@ -95,7 +96,5 @@ def _minimise(examples: Examples, penalty: float, start: Floats) -> Floats:
 
     weights = np.zeros_like(start)
     if seen.size:
-        weights[seen] = minimize(
-            loss, start[seen], jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}
-        ).x
+        weights[seen] = minimize(loss, start[seen], jac=True, method="L-BFGS-B", options=SEARCH).x
     return weights

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.causal.families import available_families
@@ -10,7 +11,7 @@ from benchmarks.shortcuts import probe_shortcuts
 from tests.bench.measuring import Measurement
 from tests.support.reading import walk_hits
 
-TRAINING, HELD_OUT = 2000, 1000
+TRAINING, HELD_OUT, BATCH = 2000, 1000, 100
 
 
 def task_data():
@@ -18,24 +19,33 @@ def task_data():
     return Path(data, "tasks") if data and Path(data, "tasks").is_dir() else None
 
 
+def failures(batch):
+    seed = f"shortcuts {batch}"
+    return list(generate(seed, BATCH, split="hidden", tasks=task_data(), failures_only=True))
+
+
 def measure(folder):
-    tasks = task_data()
     # Trained on the hidden split's own scenarios, which is more than an entrant is given.
-    training, held_out = (
-        list(generate(seed, count, split="hidden", tasks=tasks, failures_only=True))
-        for seed, count in (("training", TRAINING), ("held out", HELD_OUT))
-    )
+    with ProcessPoolExecutor() as pool:
+        batches = pool.map(failures, range((TRAINING + HELD_OUT) // BATCH))
+        traces = [trace for batch in batches for trace in batch]
+    training, held_out = traces[:TRAINING], traces[TRAINING:]
     report = probe_shortcuts(training, held_out)
     for probe, accuracy in report.accuracy.items():
+        found = [
+            f"; {fault} {scores[probe]:.0%}"
+            for fault, scores in report.by_fault.items()
+            if scores[probe] > report.chance + report.margin(probe)
+        ]
         yield Measurement(
             f"{probe}, above chance",
             100 * report.above_chance(probe),
             limit=100 * report.margin(probe),
             unit=" points",
-            detail=f"step accuracy {accuracy:.1%}, chance {report.chance:.1%}",
+            detail=f"step accuracy {accuracy:.1%}, chance {report.chance:.1%}{''.join(found)}",
         )
     by_kind = walk_hits(held_out)
-    tenths = Counter(int(10 * (t.label.step + 0.5) / len(t.steps)) for t in training + held_out)
+    tenths = Counter(int(10 * (t.label.step + 0.5) / len(t.steps)) for t in traces)
     yield Measurement(
         "causal-walk, step accuracy",
         100 * sum(map(sum, by_kind.values())) / HELD_OUT,
@@ -44,7 +54,7 @@ def measure(folder):
         detail="\n  ".join(
             [
                 *(f"{kind}: {sum(hits)}/{len(hits)}" for kind, hits in by_kind.items()),
-                f"families: {', '.join(available_families(tasks))}",
+                f"families: {', '.join(available_families(task_data()))}",
                 "decisive steps by tenth of the trace: "
                 + " ".join(f"{tenths[tenth] / tenths.total():.1%}" for tenth in range(10)),
             ]

@@ -1,15 +1,8 @@
 """The small version of `python -m tests.bench shortcuts`."""
 
-import pytest
-
 from benchmarks.causal.suite import generate
 from benchmarks.shortcuts import probe_shortcuts
 from tests.support.reading import walk_hits
-
-
-@pytest.fixture(scope="module")
-def failures(suite):
-    return [trace for trace in suite if trace.label]
 
 
 def test_shallow_guesses_stay_near_chance(failures):

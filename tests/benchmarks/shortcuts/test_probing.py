@@ -73,6 +73,20 @@ def test_a_shortcut_in_the_test_traces_alone_is_not_learnt():
     assert "bag_of_words" not in report.shortcuts
 
 
+def test_a_shortcut_is_traced_to_its_kind_of_fault():
+    def mixed(seed):
+        kinds = {"loud": traces(seed, mark={"agent": "Mole"}), "quiet": traces(seed + 10)}
+        return [
+            t.model_copy(update={"label": Label(agent="A", step=t.label.step, fault=kind)})
+            for kind in kinds
+            for t in kinds[kind]
+        ]
+
+    by_fault = probe_shortcuts(mixed(1), mixed(2)).by_fault
+    assert by_fault["loud"]["agent"] == 1
+    assert by_fault["quiet"]["agent"] < 0.2
+
+
 def test_a_probe_with_nothing_to_see_scores_chance():
     step = {"agent": "A", "content": "", "timestamp": "noon", "parents": [-1, 99]}
     bare = [Trace(id="x", steps=[step] * n, label=Label(agent="A", step=0)) for n in (1, 4)]
