@@ -12,8 +12,8 @@ from benchmarks.causal.runs import Event, Run
 from benchmarks.causal.scenarios import FaultChoice, Scenario
 from benchmarks.causal.turns import Action
 
-MAX_BACKGROUND = 3
-BACKGROUND_TRIED = 4
+MAX_BACKGROUND = 4
+BACKGROUND_TRIED = 5
 
 
 def sites(run: Run) -> list[Event]:
@@ -44,10 +44,9 @@ def background(
     exposed = (stage.task.essential - reviewed(clean)) | {reserved}
     sheltered = [site for site in sites(clean) if site.turn.operation.key not in exposed]
     tried: dict[str, PlacedFault] = {}
-    # The decisive kind comes first, so that its mere presence never singles a step out.
-    kinds = rng.sample(scenario.background, len(scenario.background))
-    kinds.sort(key=lambda kind: kind != scenario.fault.kind)
-    for kind in kinds:
+    # The decisive kind comes first, twice, so that its mere presence never singles a step out.
+    twins = [kind for kind in scenario.background if kind == scenario.fault.kind]
+    for kind in (*twins, *twins, *rng.sample(scenario.background, len(scenario.background))):
         free = [site for site in sheltered if site.turn.operation.key not in tried]
         rng.shuffle(free)
         if site := next((site for site in free if _fits(stage, clean, site, kind)), None):

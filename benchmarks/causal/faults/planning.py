@@ -69,10 +69,12 @@ class AssumedValue(Fault):
 
 
 class ConflictingWrite(Fault):
+    """Only at a review, where the operation's own result is posted already and is not lost."""
+
     kind = "conflicting_write"
     layer = "planning"
-    actions = frozenset({Action.REPORT, Action.COMPUTE, Action.REVIEW})
-    summary = "wrote its result over another that was already in the shared state"
+    actions = frozenset({Action.REVIEW})
+    summary = "wrote the result that it accepted over another operation's"
 
     def share(self, delta: Mapping[str, Value], scene: Scene) -> Mapping[str, Value]:
         task, own = scene.task, scene.turn.operation
@@ -92,7 +94,7 @@ class ConflictingWrite(Fault):
         started = {event.turn.operation.key for event in scene.history}
         awaited = {key for op in task.operations if op.key not in started for key in op.needs}
         victim = scene.rng.choice([key for key in rivals if key in awaited] or rivals)
-        return {**delta, victim: delta[own.key]}
+        return {victim: delta[own.key]}
 
 
 def _confusable(right: Ref, scene: Scene) -> list[Ref]:

@@ -1,5 +1,5 @@
 format: 1
-# Kinds that fit few steps, or seldom break a task, weigh more.
+# Kinds that seldom fit or seldom break a task weigh more; those with a telling form weigh less.
 scenarios:
   - fault: {kind: misread_value}
   - fault: {kind: misread_value, persistent: true}

@@ -1,5 +1,5 @@
 format: 1
-# Kinds that fit few steps, or seldom break a task, weigh more.
+# Kinds that seldom fit or seldom break a task weigh more; those with a telling form weigh less.
 scenarios:
   - fault: {kind: wrong_input}
   - fault: {kind: wrong_input, persistent: true}
@@ -8,14 +8,14 @@ scenarios:
   - fault: {kind: wrong_method, persistent: true}
     weight: 3
   - fault: {kind: assumed_value}
-    weight: 2
+    weight: 0.5
     hidden_on: [lookup]
   - fault: {kind: assumed_value, persistent: true}
-    weight: 2
+    weight: 0.5
     hidden_on: [lookup]
   - fault: {kind: conflicting_write}
-    weight: 6
+    weight: 12
     hidden_on: [sql, retail]
   - fault: {kind: conflicting_write, persistent: true}
-    weight: 6
+    weight: 12
     hidden_on: [sql, retail]

@@ -1,5 +1,5 @@
 format: 1
-# Kinds that fit few steps, or seldom break a task, weigh more.
+# Kinds that seldom fit or seldom break a task weigh more; those with a telling form weigh less.
 scenarios:
   - fault: {kind: stale_result}
     weight: 2
@@ -12,13 +12,11 @@ scenarios:
   - fault: {kind: tool_outage}
   - fault: {kind: tool_outage, persistent: true}
   - fault: {kind: repeated_write}
-    weight: 6
+    weight: 4
   - fault: {kind: repeated_write, persistent: true}
-    weight: 6
+    weight: 4
   - fault: {kind: lost_message}
-    weight: 2
   - fault: {kind: lost_message, persistent: true}
-    weight: 2
   - fault: {kind: late_message}
     weight: 16
     hidden_on: [scheduling, gsm8k]
