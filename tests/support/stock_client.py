@@ -15,7 +15,7 @@ def openai_image(client, base, source):
     if not theirs.decode().startswith(ours):
         raise Unavailable(f"the base image cannot load packages built for {ours}")
     files = {
-        f"site/{file}": file.locate().read_bytes()
+        f"site/{file}": _content(file)
         for name in sorted(_needed_by("openai"))
         for file in distribution(name).files
         if ".." not in file.parts and file.locate().exists()
@@ -25,6 +25,12 @@ def openai_image(client, base, source):
         'ENTRYPOINT ["python3", "/method"]'
     )
     return images.build(client, {"Dockerfile": dockerfile, "method": source, **files})
+
+
+def _content(file):
+    data = file.locate().read_bytes()
+    # Bytecode names its source's time, which is 0 in the image. If stale, each start compiles.
+    return data[:8] + bytes(4) + data[12:] if file.suffix == ".pyc" else data
 
 
 def _needed_by(name):
