@@ -4,14 +4,14 @@ scenarios:
   - fault: {kind: wrong_input}
   - fault: {kind: wrong_input, persistent: true}
   - fault: {kind: wrong_method}
-    weight: 3
+    weight: 2
   - fault: {kind: wrong_method, persistent: true}
-    weight: 3
+    weight: 2
   - fault: {kind: assumed_value}
-    weight: 0.5
+    weight: 0.1
     hidden_on: [lookup]
   - fault: {kind: assumed_value, persistent: true}
-    weight: 0.5
+    weight: 0.1
     hidden_on: [lookup]
   - fault: {kind: conflicting_write}
     weight: 12

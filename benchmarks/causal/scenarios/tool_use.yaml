@@ -10,11 +10,13 @@ scenarios:
   - fault: {kind: dropped_argument}
   - fault: {kind: dropped_argument, persistent: true}
   - fault: {kind: tool_outage}
+    weight: 0.6
   - fault: {kind: tool_outage, persistent: true}
+    weight: 0.6
   - fault: {kind: repeated_write}
-    weight: 4
+    weight: 2
   - fault: {kind: repeated_write, persistent: true}
-    weight: 4
+    weight: 2
   - fault: {kind: lost_message}
   - fault: {kind: lost_message, persistent: true}
   - fault: {kind: late_message}
