@@ -7,7 +7,7 @@ from statistics import fmean
 from benchmarks.hashing import JsonObject
 from benchmarks.matching import agent_key, bare_agent
 from benchmarks.traces import LAYERS
-from benchmarks.tracks.attribution import TOLERANCES
+from benchmarks.tracks.attribution import TOLERANCES, accepted_answers
 
 
 def random_guess(items: Sequence[tuple[JsonObject, JsonObject]]) -> dict[str, float]:
@@ -26,16 +26,19 @@ def mean_by_metric(items: Sequence[Mapping[str, float]]) -> dict[str, float]:
 
 
 def _chances(steps: Sequence[JsonObject], label: JsonObject) -> dict[str, float]:
+    accepted = accepted_answers(label)
+
     def within(tolerance: int) -> float:
-        first, last = label["step"] - tolerance, label["step"] + tolerance
-        return len(range(max(first, 0), min(last + 1, len(steps)))) / len(steps)
+        near = {a["step"] + off for a in accepted for off in range(-tolerance, tolerance + 1)}
+        return sum(0 <= step < len(steps) for step in near) / len(steps)
 
     speakers = {agent_key(name) for name in {step["agent"] for step in steps}}
-    agent = (agent_key(label["agent"]) in speakers) / len(speakers)
+    pairs = {(agent_key(a["agent"]), a["step"]) for a in accepted}
+    possible = [step for agent, step in pairs if agent in speakers and 0 <= step < len(steps)]
     return {
         "step": within(0),
-        "agent": agent,
-        "both": agent * within(0),
+        "agent": len({agent for agent, _ in pairs} & speakers) / len(speakers),
+        "both": len(possible) / len(speakers) / len(steps),
         **{f"step_within_{k}": within(k) for k in TOLERANCES},
         **({"layer": 1 / len(LAYERS)} if label.get("layer") else {}),
     }

@@ -12,6 +12,9 @@ class FactQuerySet(models.QuerySet[_Row]):
     def update(self, **kwargs: Any) -> NoReturn:
         raise TypeError(f"{self.model.__name__} rows are immutable")
 
+    def delete(self) -> NoReturn:
+        raise TypeError(f"{self.model.__name__} rows are immutable")
+
 
 class Fact(models.Model):
     objects = FactQuerySet.as_manager()

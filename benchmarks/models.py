@@ -55,6 +55,17 @@ class Split(models.Model):
         assert self.current is not None
         return self.current
 
+    @property
+    def upstream(self) -> "SplitVersion":
+        """The newest version as it was imported, which no review has touched."""
+        return self.versions.filter(notes="").latest("number")
+
+    @property
+    def scored_versions(self) -> list["SplitVersion"]:
+        """Papers report on a public benchmark's own labels, so those are scored too."""
+        untouched = [self.upstream] if self.labels_are_public and self.version.notes else []
+        return [self.version, *untouched]
+
     def is_readable_by(self, user: AbstractUser | AnonymousUser) -> bool:
         if self.readers == self.Readers.SIGNED_IN:
             return user.is_authenticated
@@ -66,6 +77,7 @@ class SplitVersion(Fact):
     number = models.PositiveIntegerField()
     digest = models.CharField(max_length=64)
     item_count = models.PositiveIntegerField()
+    notes = models.TextField(blank=True, help_text="Public. Empty for a version as imported.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -138,7 +150,7 @@ class Item(Fact):
         return Trace.join(self.name, json.loads(self.input.body), json.loads(self.truth.body))
 
 
-class Success(Fact):
+class Success(models.Model):
     """A run that did not fail. It downloads with its dev split, and has nothing to attribute."""
 
     split = models.ForeignKey(Split, models.PROTECT, related_name="successes")
@@ -149,3 +161,16 @@ class Success(Fact):
 
     def __str__(self) -> str:
         return f"success {self.pk}"
+
+
+class Probe(Fact):
+    """An unscored item made from a scored one, for a split whose labels could be memorised."""
+
+    version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="probes")
+    kind = models.CharField(max_length=10)
+    original = models.ForeignKey(TraceInput, models.PROTECT, related_name="+")
+    input = models.ForeignKey(TraceInput, models.PROTECT, related_name="probes")
+    step = models.IntegerField(help_text="Where the labelled step is in the probe.")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"

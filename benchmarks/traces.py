@@ -37,6 +37,13 @@ class Step(BaseModel):
     delta: JsonObject | None = None
 
 
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    agent: str
+    step: int
+
+
 class Label(BaseModel):
     """Who broke the task, and when. A step past the trace's end is kept, to be flagged."""
 
@@ -46,6 +53,7 @@ class Label(BaseModel):
     step: int
     reason: str | None = None
     layer: Layer | None = None
+    also: list[Answer] | None = None  # Further answers that count as right.
 
 
 class Trace(BaseModel):

@@ -3,22 +3,28 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from random import Random, SystemRandom
 
+from django.conf import settings
 from django.db import transaction
 
 from benchmarks.breakdowns import facets_of
 from benchmarks.errors import InputError
 from benchmarks.facts import json_text
-from benchmarks.hashing import JsonObject, digest
-from benchmarks.models import Item, Split, SplitVersion, TraceInput, TraceTruth
+from benchmarks.hashing import JsonObject, digest, keyed_digest
+from benchmarks.models import Item, Probe, Split, SplitVersion, TraceInput, TraceTruth
+from benchmarks.probes import ProbeKind, make_probe, spread_over_steps
 from benchmarks.traces import Trace
 
 MAX_ID_LENGTH = 200
 
 
 @transaction.atomic
-def add_version(split: Split, traces: Sequence[Trace]) -> SplitVersion:
-    """Make `traces` the split's current version, unless they already are."""
+def add_version(split: Split, traces: Sequence[Trace], *, review: str = "") -> SplitVersion:
+    """Make `traces` the split's current version. `review` is a reviewed one's release notes.
+
+    Importing what was last imported changes nothing, and so undoes no review.
+    """
     _check(split, traces)
     inputs, truths, items = [], [], []
     for position, trace in enumerate(traces):
@@ -32,7 +38,7 @@ def add_version(split: Split, traces: Sequence[Trace]) -> SplitVersion:
     content = digest(sorted((item.name, item.input_id, item.truth_id) for item in items))
 
     latest = Split.objects.select_for_update().get(pk=split.pk).current
-    if latest and latest.digest == content:
+    if latest and not review and split.upstream.digest == content:
         return latest
     TraceInput.objects.bulk_create(inputs, batch_size=200, ignore_conflicts=True)
     TraceTruth.objects.bulk_create(truths, batch_size=200, ignore_conflicts=True)
@@ -41,12 +47,36 @@ def add_version(split: Split, traces: Sequence[Trace]) -> SplitVersion:
         number=latest.number + 1 if latest else 1,
         digest=content,
         item_count=len(items),
+        notes=review,
     )
     for item in items:
         item.version = version
     Item.objects.bulk_create(items, batch_size=500)
+    if split.is_hidden and split.labels_are_public:
+        _add_probes(version, items, traces)
     split.save(update_fields=["current"])
     return version
+
+
+def _add_probes(version: SplitVersion, items: Sequence[Item], traces: Sequence[Trace]) -> None:
+    inputs, probes = [], []
+    for item, trace in zip(items, traces, strict=True):
+        for kind in ProbeKind if trace.label and trace.label.step < len(trace.steps) else ():
+            # Keyed, so that nobody can work the probes out and bake those in too.
+            rng = Random(keyed_digest(settings.SPLIT_KEY, [kind, item.input_id]))
+            made = make_probe(kind, trace, rng)
+            assert made.label is not None
+            inputs.append(TraceInput(digest=digest(made.input()), body=json_text(made.input())))
+            keys = {"original_id": item.input_id, "input_id": inputs[-1].digest}
+            probes.append(Probe(version=version, kind=kind, step=made.label.step, **keys))
+    TraceInput.objects.bulk_create(inputs, batch_size=200, ignore_conflicts=True)
+    Probe.objects.bulk_create(probes, batch_size=500)
+
+
+def draw_probes(version: SplitVersion) -> list[str]:
+    """The inputs of one run's probes."""
+    of_kinds = (version.probes.filter(kind=kind).values_list("input", "step") for kind in ProbeKind)
+    return [key for probes in of_kinds for key in spread_over_steps(list(probes), SystemRandom())]
 
 
 def _check(split: Split, traces: Sequence[Trace]) -> None:

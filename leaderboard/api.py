@@ -1,16 +1,18 @@
 """The boards as JSON."""
 
+from typing import Any
+
 from django.conf import settings
 from django.http import HttpResponse
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from leaderboard.documents import BoardDocument
-from leaderboard.reading import current_publication, published_boards
+from leaderboard.reading import find_publication, published_boards
 from submissions.api.base import respond
 
 
@@ -44,7 +46,19 @@ class BoardsView(PublicView):
 
 class BoardView(PublicView):
     @extend_schema(responses=BoardDocument)
-    def get(self, request: Request, track: str, split: str, setting: str) -> HttpResponse:
+    def get(self, request: Request, **which: Any) -> HttpResponse:
         """The ranked entries and the baselines, with 95% intervals."""
-        body = current_publication(track, split, setting).body
+        body = find_publication(**which).body
         return HttpResponse(body, content_type="application/json")
+
+
+@extend_schema_view(
+    get=extend_schema(operation_id="boards_version", summary="On an earlier version")
+)
+class VersionView(BoardView):
+    pass
+
+
+@extend_schema_view(get=extend_schema(operation_id="boards_upstream", summary="Unaudited"))
+class UpstreamView(BoardView):
+    pass

@@ -37,8 +37,8 @@ def _constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
 def _random(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
     items = {v.pk: list(zip(inputs_of(v), truths[v.pk], strict=True)) for v in scopes.all_versions}
     results = {}
-    for scope, versions in scopes.versions.items():
-        pooled = [item for version in versions for item in items[version.pk]]
+    for scope in scopes.versions:
+        pooled = scopes.counted(scope, items)
         shares = random_guess(pooled)
         keys = [metric.key for metric in scopes.metrics(scope)]
         # Rounded, since an exact sum of fractions can be solved for the traces' lengths.

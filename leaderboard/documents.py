@@ -4,13 +4,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from audits.health import Health
 from benchmarks.breakdowns import Breakdowns
 from benchmarks.results import Result
 from sandbox.manifests import Manifest
 from submissions.descriptions import MethodDescription, ModelUse, Resources, SplitDescription
 from submissions.runs.reruns import Reproduction
 
-# hidden: ranks. dev: its twin. subset: both together. benchmark: every subset's items.
+# hidden: ranks. dev: its twin. subset: both together, and benchmark: every subset's items, each
+# on upstream's untouched labels.
 Scope = Literal["hidden", "dev", "subset", "benchmark"]
 
 
@@ -32,7 +34,6 @@ class Entry(Row):
     submitted_on: str
     image: str | None
     sandboxed: bool
-    image_shared_with_another_team: bool
     resources: Resources
     seed: int
     errors_up_to: dict[str, int] = Field(description="Failed items by kind, rounded up.")
@@ -46,6 +47,21 @@ class Entry(Row):
     breakdowns: Breakdowns
 
 
+class VersionNote(BaseModel):
+    number: int
+    date: str
+    notes: str
+    was_published: bool
+
+
+class AuditSummary(BaseModel):
+    left_out: dict[Scope, int] = Field(description="Items with an open blocking flag.")
+    detectable_difference: float
+    health_scope: Scope | None
+    health: Health | None
+    versions: list[VersionNote]
+
+
 class BoardDocument(BaseModel):
     format: Literal[1] = 1
     track: str
@@ -54,5 +70,6 @@ class BoardDocument(BaseModel):
     metrics: dict[str, str] = Field(description="Key → title. The first one ranks.")
     scopes: dict[Scope, int] = Field(description="The sets of items scored, and their sizes.")
     breakdown_scope: Scope | None = Field(description="The items that breakdowns are of.")
+    audit: AuditSummary | None = Field(description="Null on the unaudited upstream board.")
     baselines: list[Baseline]
     entries: list[Entry]

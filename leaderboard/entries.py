@@ -18,7 +18,6 @@ def entry_of(
     results: dict[Scope, Result],
     scores: Mapping[int, Score],
     scopes: Scopes,
-    shared_images: set[int],
 ) -> Entry:
     """`run` is the hidden one, and `scores` are the submission's, by version id."""
     submission = run.submission
@@ -31,7 +30,6 @@ def entry_of(
         submitted_on=submission.created_at.date().isoformat(),
         image=submission.image.digest if submission.image else None,
         sandboxed=submission.image is not None,
-        image_shared_with_another_team=submission.image_id in shared_images,
         resources=resources_of(submission.resource_class.name, Limits(**submission.limits)),
         seed=run.seed,
         errors_up_to=rounded_errors(run.errors),
@@ -50,9 +48,10 @@ def entry_of(
 def _repeats(run: Run, scopes: Scopes) -> list[Result]:
     (version,) = scopes.versions["hidden"]
     return [
-        scopes.results({version.pk: score.marks})["hidden"]
+        result
         for rerun in run.reruns.all()
         if rerun.kind == Run.Kind.REPEAT
         for score in rerun.scores.all()
         if score.version_id == version.pk and score.marks
+        if (result := scopes.results({version.pk: score.marks}).get("hidden"))
     ]

@@ -8,9 +8,11 @@ from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
+from audits.gates import blocked_items
+from audits.scheduling import import_second_labels
 from benchmarks.downloads import download_tasks, download_who_and_when
 from benchmarks.errors import InputError
-from benchmarks.formats.agentrx import read_tau_bench
+from benchmarks.formats.agentrx import read_agentrx_labels, read_tau_bench
 from benchmarks.formats.loading import load_traces
 from benchmarks.importing import (
     AGENTRX_SLUG,
@@ -22,7 +24,7 @@ from benchmarks.importing import (
     instance_tasks,
 )
 from benchmarks.models import Split
-from leaderboard.pipeline import refresh_boards
+from leaderboard.pipeline import catch_up
 from submissions.models import ResourceClass, User
 
 Say = Callable[[str], None]
@@ -40,9 +42,13 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         import_causal(settings.CAUSAL_ITEMS, instance_tasks())
     if (folder := _public("agentrx")) and not Split.objects.filter(slug=AGENTRX_SLUG).exists():
         import_agentrx(read_tau_bench(folder))
-    refresh_boards()
+        import_second_labels(read_agentrx_labels(folder / "magentic_one_ground_truth.json"))
+    say("Auditing…")
+    catch_up()
     for split in Split.objects.all():
-        say(f"  {split.title}: {split.version.item_count} items, version {split.version.number}")
+        version, blocked = split.version, len(blocked_items(split.version))
+        left_out = f"; {blocked} left out until their flags are reviewed" if blocked else ""
+        say(f"  {split.title}: {version.item_count} items, version {version.number}{left_out}")
 
 
 def _public(name: str) -> Path | None:

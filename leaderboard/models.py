@@ -11,6 +11,7 @@ from benchmarks.tracks import Setting
 class Board(models.Model):
     split = models.ForeignKey(Split, models.PROTECT, related_name="boards")
     setting = models.CharField(max_length=20)
+    is_upstream = models.BooleanField(default=False, help_text="On untouched labels: unaudited.")
     current = models.ForeignKey("Publication", models.PROTECT, null=True, related_name="+")
     sources = models.CharField(
         max_length=64, blank=True, help_text="Digest of what it was made of."
@@ -18,13 +19,18 @@ class Board(models.Model):
 
     class Meta:
         ordering = ["split_id", "setting"]
-        constraints = [models.UniqueConstraint("split", "setting", name="one_board_a_setting")]
+        constraints = [
+            models.UniqueConstraint("split", "setting", "is_upstream", name="one_board_a_setting")
+        ]
 
     def __str__(self) -> str:
         return f"{self.split}, {self.setting_label.lower()}"
 
     def get_absolute_url(self) -> str:
-        return reverse("board", args=[self.split.track, self.split.slug, self.setting])
+        return reverse(
+            "board-upstream" if self.is_upstream else "board",
+            args=[self.split.track, self.split.slug, self.setting],
+        )
 
     @property
     def setting_label(self) -> str:

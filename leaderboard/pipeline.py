@@ -1,5 +1,9 @@
 """The only place that sequences the apps."""
 
+from audits import scheduling
+from audits.gates import withheld_submissions
+from audits.jobs import audit_what_is_due
+from audits.tasks import audit
 from benchmarks.models import Split
 from benchmarks.tracks import Setting
 from leaderboard.publishing import publish, sources_of
@@ -17,14 +21,26 @@ def advance() -> None:
     resume_what_can()
     verify_public_runs()
     wake_workers()
+    scheduling.schedule()
+    if scheduling.due().exists():
+        audit.apply_async(expires=60)
+    refresh_boards()
+
+
+def catch_up() -> None:
+    """Audit and publish now, for a command that has no worker to wait for."""
+    scheduling.schedule()
+    audit_what_is_due()
     refresh_boards()
 
 
 def refresh_boards() -> None:
     score_on_new_versions()
+    withheld = withheld_submissions()
     for split in Split.objects.filter(is_hidden=True):
-        scopes = Scopes(split)
-        for setting in Setting:
-            board, _ = split.boards.get_or_create(setting=setting)
-            if board.sources != sources_of(board, scopes):
-                publish(board.pk)
+        for is_upstream in (False, True) if split.labels_are_public else (False,):
+            scopes = Scopes(split, upstream=is_upstream)
+            for setting in Setting:
+                board, _ = split.boards.get_or_create(setting=setting, is_upstream=is_upstream)
+                if board.sources != sources_of(board, scopes, withheld):
+                    publish(board.pk)

@@ -1,13 +1,16 @@
 """The one function that publishes. No hidden score reaches a team or the public but by it."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
+from audits.gates import is_audited, withheld_submissions
 from benchmarks.hashing import digest
 from benchmarks.models import Split
 from benchmarks.results import Marks, Result
+from leaderboard.audit_summaries import audit_summary
 from leaderboard.baselines import baseline_rows
 from leaderboard.documents import BoardDocument
 from leaderboard.entries import entry_of
@@ -16,38 +19,46 @@ from leaderboard.ranking import ranked
 from leaderboard.scopes import Scopes
 from submissions.descriptions import METHOD_FIELDS, describe_split
 from submissions.models import Run, Score
-from submissions.sharing import shared_images
 
 
 @transaction.atomic
 def publish(board_id: int) -> None:
-    """Release the scores that pass the gates, and switch the board to them in one step."""
+    """Release the scores that pass the gates, and switch the board to them in one step.
+
+    The gates: a version waits for its audit, and leaves out items with an open blocking flag; a
+    submission waits for the audit of each hidden run, and is held while one has an open flag.
+    """
     board = Board.objects.select_for_update().get(pk=board_id)
-    scopes = Scopes(board.split)
+    scopes = Scopes(board.split, upstream=board.is_upstream)
+    if not all(is_audited(scopes.versions[scope][0]) for scope in scopes.audited):
+        return
+    (version,), withheld = scopes.versions["hidden"], withheld_submissions()
     # Taken first: whatever changes from here on makes the next round publish again.
-    sources = sources_of(board, scopes)
+    sources = sources_of(board, scopes, withheld)
 
     scores: dict[int, dict[int, Score]] = defaultdict(dict)
     for score in _scores(board, scopes).select_related("run").defer("run__plan"):
         scores[score.run.submission_id][score.version_id] = score
-    entries, shared = [], shared_images()
+    entries = []
     runs = _admitted_runs(board).filter(version__split=board.split).defer("plan")
     runs = runs.prefetch_related(Prefetch("reruns", Run.objects.defer("plan")), "reruns__scores")
     related = ("method__team", "image", "resource_class")
     for run in runs.select_related("version__split", *(f"submission__{name}" for name in related)):
         own = scores[run.submission_id]
-        if board.split.version.pk not in own:
+        if version.pk not in own:
             return  # Not scored on this version yet, which must not be told as "needs a run".
         marks: dict[int, Marks] = {pk: score.marks for pk, score in own.items() if score.marks}
         results = scopes.results(marks)
-        if "hidden" in results:
-            _release(own[board.split.version.pk], results["hidden"])
-        if run.submission.is_public:
-            entries.append(entry_of(run, results, own, scopes, shared))
+        why = withheld.get(run.submission_id, "")
+        if not board.is_upstream:
+            _release(own[version.pk], None if why else results.get("hidden"), why)
+        if run.submission.is_public and not why:
+            entries.append(entry_of(run, results, own, scopes))
 
     body = BoardDocument(
         track=board.split.track,
-        split=describe_split(board.split.version),
+        split=describe_split(version),
+        audit=None if board.is_upstream else audit_summary(board, scopes),
         setting=board.setting,
         metrics={metric.key: metric.title for metric in scopes.track.metrics},
         scopes=scopes.sizes(),
@@ -56,15 +67,13 @@ def publish(board_id: int) -> None:
         entries=ranked(entries, scopes.track.metrics[0].key),
     ).model_dump_json()
     if board.current is None or board.current.body != body:
-        board.current = Publication.objects.create(
-            board=board, version=board.split.version, body=body
-        )
+        board.current = Publication.objects.create(board=board, version=version, body=body)
     board.sources = sources
     board.save()
 
 
 def _admitted_runs(board: Board) -> QuerySet[Run]:
-    """The gates: a run counts once it has finished, and its whole submission has ended.
+    """A run counts once it has finished, and its whole submission has ended.
 
     Were its score to appear sooner, the moment would tell how long each hidden run took.
     """
@@ -78,7 +87,7 @@ def _scores(board: Board, scopes: Scopes) -> QuerySet[Score]:
     return Score.objects.filter(run__in=_admitted_runs(board), version__in=scopes.all_versions)
 
 
-def sources_of(board: Board, scopes: Scopes) -> str:
+def sources_of(board: Board, scopes: Scopes, withheld: Mapping[int, str]) -> str:
     """A digest of all that `publish` reads, cheap enough to take every few seconds."""
     method = [f"method__{name}" for name in (*METHOD_FIELDS, "team__name")]
     own = ("is_public", "is_shared", "resource_class__name")
@@ -94,11 +103,13 @@ def sources_of(board: Board, scopes: Scopes) -> str:
             list(Split.objects.filter(is_hidden=False).values_list("current", flat=True)),
             list(_scores(board, scopes).order_by("pk").values_list("pk", *fields)),
             list(reruns.order_by("pk").values_list("pk", flat=True)),
-            sorted(shared_images()),
+            sorted(withheld.items()),
+            {scope: sorted(names) for scope, names in scopes.blocked.items()},
         ]
     )
 
 
-def _release(score: Score, result: Result) -> None:
-    if score.result != (released := result.model_dump()):
-        Score.objects.filter(pk=score.pk).update(result=released)
+def _release(score: Score, result: Result | None, withheld: str) -> None:
+    released = result and result.model_dump()
+    if (score.result, score.withheld) != (released, withheld):
+        Score.objects.filter(pk=score.pk).update(result=released, withheld=withheld)

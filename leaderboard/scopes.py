@@ -1,30 +1,60 @@
 """The sets of items that a board reports on, and a result on each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TypeVar
 
+from audits.gates import blocked_items
 from benchmarks.breakdowns import Breakdowns, break_down
 from benchmarks.models import Split, SplitVersion
-from benchmarks.results import Marks, Result, join_marks, summarise
+from benchmarks.results import Marks, Result, join_marks, select, summarise
 from benchmarks.tracks import TRACKS, Metric
 from benchmarks.versions import groups_of
 from leaderboard.documents import Scope
+
+T = TypeVar("T")
 
 LEAST_HIDDEN_ITEMS = 10  # In a row of a breakdown.
 
 
 class Scopes:
-    def __init__(self, split: Split) -> None:
+    """With `upstream`, all are as imported. Otherwise hidden and dev are as audited."""
+
+    def __init__(self, split: Split, *, upstream: bool = False) -> None:
         self.track = TRACKS[split.track]
-        self.versions: dict[Scope, list[SplitVersion]] = {"hidden": [split.version]}
-        if split.dev_twin:
-            self.versions["dev"] = [split.dev_twin.version]
+        own: dict[Scope, Split | None] = {"hidden": split, "dev": split.dev_twin}
+        self.versions: dict[Scope, list[SplitVersion]] = {
+            scope: [each.upstream if upstream else each.version]
+            for scope, each in own.items()
+            if each
+        }
+        self.audited: list[Scope] = [] if upstream else list(self.versions)
         if split.dev_twin and split.labels_are_public:
-            # Papers know no dev split: they report on whole subsets, or on all of them.
-            self.versions["subset"] = [split.version, split.dev_twin.version]
+            # Papers know no dev split and no audit: they report on whole subsets, or on all.
+            self.versions["subset"] = [split.upstream, split.dev_twin.upstream]
             family = Split.objects.filter(benchmark=split.benchmark, track=split.track)
-            if len(everything := [each.version for each in family]) > 2:
+            if len(everything := [each.upstream for each in family]) > 2:
                 self.versions["benchmark"] = everything
+
+    @cached_property
+    def blocked(self) -> dict[Scope, set[str]]:
+        return {scope: blocked_items(self.versions[scope][0]) for scope in self.audited}
+
+    @cached_property
+    def _kept(self) -> dict[Scope, list[int]]:
+        """Positions among the items of all of a scope's versions."""
+        kept = {}
+        for scope, versions in self.versions.items():
+            names = [name for v in versions for name in v.items.values_list("name", flat=True)]
+            kept[scope] = [
+                n for n, name in enumerate(names) if name not in self.blocked.get(scope, ())
+            ]
+        return kept
+
+    def counted(self, scope: Scope, by_version: Mapping[int, Sequence[T]]) -> list[T]:
+        """Of something given for each item of each version, the part that this scope counts."""
+        pooled = [each for version in self.versions[scope] for each in by_version[version.pk]]
+        return [pooled[position] for position in self._kept[scope]]
 
     @cached_property
     def all_versions(self) -> list[SplitVersion]:
@@ -42,22 +72,21 @@ class Scopes:
         return "dev" if "dev" in self.versions else None
 
     @cached_property
-    def _facets(self) -> list[dict[str, str]]:
-        (version,) = self.versions[self.breakdown_scope or "hidden"]
-        return list(version.items.values_list("facets", flat=True))
+    def _facets(self) -> dict[int, list[dict[str, str]]]:
+        return {v.pk: list(v.items.values_list("facets", flat=True)) for v in self.all_versions}
 
     def breakdowns(self, marks: Mapping[int, Marks]) -> Breakdowns:
-        if self.breakdown_scope is None:
+        if (scope := self.breakdown_scope) is None or not (own := self._marks(scope, marks)):
             return {}
-        (version,) = self.versions[self.breakdown_scope]
-        if version.pk not in marks:
-            return {}
-        least = LEAST_HIDDEN_ITEMS if version.split.is_hidden else 1
-        known = (marks[version.pk], self._groups[version.pk], self._facets, self.track.metrics)
-        return break_down(*known, least_items=least)
+        groups, facets = self.counted(scope, self._groups), self.counted(scope, self._facets)
+        least = LEAST_HIDDEN_ITEMS if scope == "hidden" else 1
+        return break_down(own, groups, facets, self.track.metrics, least_items=least)
 
     def sizes(self) -> dict[Scope, int]:
-        return {scope: sum(v.item_count for v in each) for scope, each in self.versions.items()}
+        return {scope: len(kept) for scope, kept in self._kept.items()}
+
+    def left_out(self) -> dict[Scope, int]:
+        return {scope: len(names) for scope, names in self.blocked.items()}
 
     def metrics(self, scope: Scope) -> list[Metric]:
         """A total shows no more than its parts may, or subtraction would give the rest."""
@@ -67,11 +96,13 @@ class Scopes:
     def results(self, marks: Mapping[int, Marks]) -> dict[Scope, Result]:
         """From marks by version id, a result on each scope that they cover in full."""
         return {
-            scope: summarise(
-                join_marks([marks[v.pk] for v in versions]),
-                [group for v in versions for group in self._groups[v.pk]],
-                self.metrics(scope),
-            )
-            for scope, versions in self.versions.items()
-            if all(v.pk in marks for v in versions)
+            scope: summarise(own, self.counted(scope, self._groups), self.metrics(scope))
+            for scope in self.versions
+            if (own := self._marks(scope, marks))
         }
+
+    def _marks(self, scope: Scope, marks: Mapping[int, Marks]) -> Marks | None:
+        versions = self.versions[scope]
+        if not self._kept[scope] or any(version.pk not in marks for version in versions):
+            return None
+        return select(join_marks([marks[version.pk] for version in versions]), self._kept[scope])

@@ -30,18 +30,18 @@ def total(charges: QuerySet[Charge]) -> int:
     return charges.aggregate(total=Sum("cost"))["total"] or 0
 
 
-def payer(run: Run) -> Team | None:
-    """A repeat is a maintainer's wish, so it costs the team nothing."""
-    return None if run.original_id else Team.objects.get(methods__submissions=run.submission_id)
+def payer(run: Run | None) -> Team | None:
+    """A repeat, like an audit, is a maintainer's wish, so it costs no team anything."""
+    if run is None or run.original_id:
+        return None
+    return Team.objects.get(methods__submissions=run.submission_id)
 
 
-def left_for(run: Run) -> dict[str, int]:
-    """What remains of each budget that binds this run."""
+def left_for(run: Run | None) -> dict[str, int]:
+    """What remains of each budget that binds this run, or calls that belong to none."""
     budgets = Budgets.load()
-    left = {
-        "run": nano(budgets.run) - total(run.charges.all()),
-        "month": nano(budgets.month) - total(Charge.objects.filter(month=this_month())),
-    }
+    left = {"run": nano(budgets.run) - total(run.charges.all())} if run else {}
+    left["month"] = nano(budgets.month) - total(Charge.objects.filter(month=this_month()))
     if team := payer(run):
         left["team"] = nano(team.budget or Decimal()) - total(team.charges.all())
     return left
@@ -50,7 +50,7 @@ def left_for(run: Run) -> dict[str, int]:
 class Account:
     """One worker's spending on one run. What a killed worker had set aside stays spent."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run | None) -> None:
         self._run = run
         self._draws: list[Charge] = []
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
-from benchmarks.models import Split
+from benchmarks.models import Item, Split
 from benchmarks.tracks import Setting
+from benchmarks.versions import draw_probes
 from sandbox.planning import plan_items
 from submissions.models import RegisteredModel, ResourceClass, Run, Submission
 
@@ -104,8 +105,9 @@ def plan_runs(submission: Submission, order: Order) -> list[Run]:
 def _plan_run(
     submission: Submission, kind: Run.Kind, split: Split, setting: Setting, seed: int
 ) -> Run:
-    inputs = split.version.items.values_list("input_id", flat=True)
-    plan = plan_items(inputs, secrets.token_hex())
+    versions = [split.version] if kind == Run.Kind.CHECK else split.scored_versions
+    inputs = Item.objects.filter(version__in=versions).values_list("input_id", flat=True)
+    plan = plan_items([*inputs, *draw_probes(split.version)], secrets.token_hex())
     if kind == Run.Kind.CHECK:
         plan = plan[:CHECK_ITEMS]
     return Run(

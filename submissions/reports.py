@@ -148,7 +148,7 @@ def _report_run(run: Run, done: dict[int, int], submission_ended: bool) -> RunRe
         split_title=split.title,
         setting=run.setting,
         state=run.state,
-        items=run.item_count,
+        items=run.version.item_count if split.is_hidden else run.item_count,
         estimated_dollars=None if run.estimate is None else run.estimate / NANO,
         rounded=split.is_hidden,
     )
@@ -171,7 +171,9 @@ def _add_result(report: RunReport, run: Run) -> None:
     score = next(
         (s for s in run.scores.all() if s.version_id == run.version.split.current_id), None
     )
-    if score and score.marks is None:
+    if score and score.withheld in (Run.Withheld.HELD, Run.Withheld.EXCLUDED):
+        report.state, report.note = score.withheld, score.get_withheld_display()
+    elif score and score.marks is None:
         report.note = "The split has new items, so this method needs a new run."
     elif score and score.result:
         report.result = Result.model_validate(score.result)

@@ -5,6 +5,7 @@ from pathlib import Path
 import docker
 import pytest
 
+from audits.tasks import audit
 from tests.support import browser, images, services
 
 
@@ -35,6 +36,12 @@ def stay_on_this_machine(tmp_path_factory):
         patch.setenv("BLAMEBOARD_WHO_AND_WHEN_URL", f"http://127.0.0.1:{services.free_port()}/")
         patch.setenv("BLAMEBOARD_TASKS_URL", f"http://127.0.0.1:{services.free_port()}/")
         yield
+
+
+@pytest.fixture(autouse=True)
+def audits_at_once(monkeypatch):
+    """With no worker to take it, the pipeline's audit task runs when it is queued."""
+    monkeypatch.setattr(audit, "apply_async", lambda **options: audit())
 
 
 @pytest.fixture(scope="session")

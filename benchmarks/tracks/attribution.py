@@ -32,15 +32,21 @@ class Attribution:
     def grade(self, truth: JsonObject, prediction: JsonObject | None) -> dict[str, bool]:
         label, prediction = truth["label"], prediction or {}
         agent, step = prediction.get("agent"), prediction.get("step")
-        right_agent = agent is not None and agent_key(agent) == agent_key(label["agent"])
-        distance = float("inf") if step is None else abs(step - label["step"])
+        accepted = accepted_answers(label)
+        by_agent = [a for a in accepted if agent and agent_key(agent) == agent_key(a["agent"])]
+        distance = float("inf") if step is None else min(abs(step - a["step"]) for a in accepted)
         layer = {"layer": prediction.get("layer") == label["layer"]} if label.get("layer") else {}
         return layer | {
             "step": distance == 0,
-            "agent": right_agent,
-            "both": right_agent and distance == 0,
+            "agent": bool(by_agent),
+            "both": any(step == answer["step"] for answer in by_agent),
             **{f"step_within_{k}": distance <= k for k in TOLERANCES},
         }
+
+
+def accepted_answers(label: JsonObject) -> list[JsonObject]:
+    """The label, and the further answers that a review accepted."""
+    return [label, *(label.get("also") or ())]
 
 
 def read_reply(reply: JsonObject) -> JsonObject:

@@ -7,8 +7,10 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from knox.models import AuthToken
 
+from audits.gates import blocked_items
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
+from benchmarks.models import Split
 from benchmarks.tracks import Setting
 from leaderboard.cli.client import Client
 from leaderboard.cli.output import err, out
@@ -16,7 +18,7 @@ from leaderboard.cli.scorecards import plain_table
 from leaderboard.cli.sources import archive_of
 from leaderboard.documents import BoardDocument
 from leaderboard.instance import add_maintainer
-from leaderboard.pipeline import refresh_boards
+from leaderboard.pipeline import catch_up
 from leaderboard.reading import published_boards
 from leaderboard.site.home import write_private
 from methods.catalog import BUNDLED
@@ -139,14 +141,19 @@ def conclude(user: User) -> None:
         elif submission.failure:
             raise InputError(f"{submission.method}: {submission.failure}")
         seen.add(submission.method_id)
-    refresh_boards()
+    catch_up()
 
 
 def print_boards() -> None:
+    if flawed := sum(len(blocked_items(split.version)) for split in Split.objects.all()):
+        out.print(
+            f"{flawed} items whose label contradicts their trace are left out of the ranking. "
+            "Their flags are waiting under Manage, Review."
+        )
     for board in published_boards().filter(setting=Setting.WITHOUT_ANSWER):
         assert board.current is not None
         document = BoardDocument.model_validate_json(board.current.body)
-        table = plain_table(f"{board.split} ({document.split.items} hidden)", "Step", "Agent")
+        table = plain_table(f"{board.split} ({document.scopes['hidden']} hidden)", "Step", "Agent")
         rows = [
             (entry.method.name + ("" if entry.sandboxed else " (not sandboxed)"), entry.results)
             for entry in document.entries

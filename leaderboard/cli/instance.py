@@ -93,15 +93,27 @@ def import_split(
     open_instance()
     from benchmarks.formats.loading import load_all
     from benchmarks.importing import import_own
-    from leaderboard.pipeline import refresh_boards
+    from leaderboard.pipeline import catch_up
     from submissions.descriptions import describe_split
 
     split = import_own(name, load_all(files), description=description, with_dev=with_dev)
-    refresh_boards()
+    catch_up()
     if as_json:
         print_json(describe_split(split.version).model_dump())
     else:
         out.print(f"{split.slug}: {split.version.item_count} items, version {split.version.number}")
+
+
+def import_labels(file: Annotated[Path, typer.Argument(help="AgentRx's labels.")]) -> None:
+    """Add a second human labelling, to flag the items on which it disagrees."""
+    open_instance()
+    from audits.scheduling import import_second_labels
+    from benchmarks.formats.agentrx import read_agentrx_labels
+    from leaderboard.pipeline import catch_up
+
+    import_second_labels(labels := read_agentrx_labels(file))
+    catch_up()
+    out.print(f"Imported {len(labels)} labels. Disagreements are under Manage, Review.")
 
 
 def reset_link(username: str, as_json: JsonFlag = False) -> None:

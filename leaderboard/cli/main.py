@@ -9,6 +9,7 @@ import typer
 
 from benchmarks.errors import InputError
 from leaderboard.cli import (
+    audit,
     causal,
     convert,
     data,
@@ -37,6 +38,7 @@ app.command(rich_help_panel=OFFLINE)(score.score)
 app.command(rich_help_panel=OFFLINE)(convert.convert)
 app.command(rich_help_panel=OFFLINE)(verify.verify)
 app.command(rich_help_panel=OFFLINE)(view.view)
+app.command(rich_help_panel=OFFLINE)(audit.audit)
 app.add_typer(causal.app, name="causal", rich_help_panel=OFFLINE)
 
 REMOTE = "Against an instance"
@@ -50,6 +52,7 @@ app.command(rich_help_panel=HOSTING)(instance.setup)
 app.command(rich_help_panel=HOSTING)(instance.serve)
 app.command(rich_help_panel=HOSTING)(instance.worker)
 app.command(rich_help_panel=HOSTING)(instance.import_split)
+app.command(rich_help_panel=HOSTING)(instance.import_labels)
 app.command(rich_help_panel=HOSTING)(instance.reset_link)
 
 

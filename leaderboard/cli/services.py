@@ -51,7 +51,12 @@ class Services:
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
-        from leaderboard.site.celery import CONTROL_QUEUE, SANDBOX_QUEUE, prepare_broker
+        from leaderboard.site.celery import (
+            AUDIT_QUEUE,
+            CONTROL_QUEUE,
+            SANDBOX_QUEUE,
+            prepare_broker,
+        )
 
         prepare_broker()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -62,7 +67,8 @@ class Services:
                 threading.Thread(target=self._keep_up, daemon=True).start()
             if self._web:
                 self._start_worker("pipeline's worker", CONTROL_QUEUE, 1)
-                # Not embedded in that worker, which leaves it behind when stopped early.
+                self._start_worker("audit worker", AUDIT_QUEUE, 1)
+                # Not embedded in a worker, which leaves it behind when stopped early.
                 self._start("scheduler", *CELERY, "beat", "--scheduler=celery.beat.Scheduler")
                 self._start_web(*self._web)
         except BaseException:
@@ -75,8 +81,10 @@ class Services:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
         for name, child in self._children.items():
-            # At SIGTERM the worker would finish its run, which may take hours. It can be resumed.
-            child.send_signal(signal.SIGQUIT if name == "worker" else signal.SIGTERM)
+            # At SIGTERM these would finish their work, which may take hours. It can be resumed.
+            child.send_signal(
+                signal.SIGQUIT if name in ("worker", "audit worker") else signal.SIGTERM
+            )
         for child in self._children.values():
             with suppress(subprocess.TimeoutExpired):
                 child.wait(STOP_SECONDS)

@@ -11,7 +11,7 @@ from kombu.transport.sqlalchemy import Transport
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard.site.settings")
 
-CONTROL_QUEUE, SANDBOX_QUEUE = "control", "sandbox"
+AUDIT_QUEUE, CONTROL_QUEUE, SANDBOX_QUEUE = "audit", "control", "sandbox"
 ADVANCE_SECONDS = 10
 
 # As a transport option this would be passed on to SQLAlchemy, which refuses it.
@@ -21,7 +21,10 @@ app = Celery("blameboard")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.update(
     task_default_queue=CONTROL_QUEUE,
-    task_routes={"submissions.tasks.work": {"queue": SANDBOX_QUEUE}},
+    task_routes={
+        "submissions.tasks.work": {"queue": SANDBOX_QUEUE},
+        "audits.tasks.*": {"queue": AUDIT_QUEUE},
+    },
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
@@ -43,7 +46,7 @@ def prepare_broker() -> None:
     with closing(sqlite3.connect(settings.BROKER_FILE, timeout=20)) as database:
         database.execute("PRAGMA journal_mode=WAL")
     with app.connection_for_write() as connection:
-        for queue in (CONTROL_QUEUE, SANDBOX_QUEUE):
+        for queue in (AUDIT_QUEUE, CONTROL_QUEUE, SANDBOX_QUEUE):
             Queue(queue).declare(channel=connection.default_channel)
 
 

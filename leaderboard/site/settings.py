@@ -95,6 +95,7 @@ EMAIL_TIMEOUT = 10
 
 INSTALLED_APPS = [
     "leaderboard",
+    "audits",
     "submissions",
     "benchmarks",
     "django.contrib.auth",

@@ -30,6 +30,11 @@ class Run(models.Model):
         BUDGET = "budget"
         PROVIDER = "provider"
 
+    class Withheld(models.TextChoices):
+        AUDITING = "auditing"
+        HELD = "held", "Held: a check has flagged this submission, and a maintainer will look."
+        EXCLUDED = "excluded", "A maintainer has excluded this submission after a review."
+
     ACTIVE = (State.BLOCKED, State.QUEUED, State.RUNNING, State.PAUSED)
 
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="runs")
@@ -123,6 +128,7 @@ class Score(models.Model):
     result = models.JSONField(
         null=True, help_text="What the team sees. For a hidden run, only publishing writes it."
     )
+    withheld = models.CharField(max_length=10, choices=Run.Withheld, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "version", name="one_score_a_version")]

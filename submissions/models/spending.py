@@ -105,9 +105,9 @@ class Budgets(models.Model):
 
 
 class Charge(Fact):
-    """Money set aside for a run's calls, or, negative, what was left of it."""
+    """Money set aside for a run's or an audit's calls, or, negative, what was left of it."""
 
-    run = models.ForeignKey(Run, models.PROTECT, related_name="charges")
+    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="charges")
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="charges")
     month = models.DateField(db_index=True)
     cost = models.BigIntegerField()

@@ -3,10 +3,13 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from django.conf import settings
 
 from benchmarks.hashing import keyed_digest
+from benchmarks.models import TraceInput
+from benchmarks.traces import Trace
 from sandbox.bundles import bundle_lines
 from sandbox.gateway.calls import Call
 from sandbox.gateway.providers import Model
@@ -73,4 +76,13 @@ def shown_manifest(run: Run) -> Manifest:
 def bundle_of(run: Run) -> Iterator[str]:
     items = run.version.items.select_related("input", "truth").iterator(chunk_size=50)
     traces = ((item.input_id, item.trace()) for item in items)
-    return bundle_lines(Manifest.model_validate(run.manifest), played_in(run), traces)
+    return bundle_lines(
+        Manifest.model_validate(run.manifest), played_in(run), chain(traces, _unscored(run))
+    )
+
+
+def _unscored(run: Run) -> Iterator[tuple[str, Trace]]:
+    """Probes, and items that only the upstream version has."""
+    keys = dict(run.plan).keys() - set(run.version.items.values_list("input", flat=True))
+    for key, body in TraceInput.objects.filter(pk__in=keys).values_list("pk", "body"):
+        yield key, Trace.join(f"unscored/{key[:16]}", json.loads(body), {})

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from django.db.models import Exists, OuterRef
 
 from benchmarks.hashing import JsonObject
-from benchmarks.models import SplitVersion
+from benchmarks.models import Split, SplitVersion
 from benchmarks.results import mark, summarise
 from benchmarks.tracks import TRACKS
 from submissions.models import Run, Score
@@ -33,10 +33,10 @@ def score_run(
 
 
 def score_on_new_versions() -> None:
-    scored = Score.objects.filter(run=OuterRef("pk"), version=OuterRef("version__split__current"))
-    runs = Run.objects.filter(~Exists(scored), state=Run.State.FINISHED)
-    runs = runs.exclude(kind__in=[Run.Kind.CHECK, Run.Kind.REPLAY]).select_related(
-        "version__split__current__split"
-    )
-    for run in runs.defer("plan"):
-        score_run(run, run.version.split.version)
+    finished = Run.objects.filter(state=Run.State.FINISHED).defer("plan")
+    finished = finished.exclude(kind__in=[Run.Kind.CHECK, Run.Kind.REPLAY])
+    for split in Split.objects.select_related("current__split"):
+        for version in split.scored_versions:
+            scored = Score.objects.filter(run=OuterRef("pk"), version=version)
+            for run in finished.filter(~Exists(scored), version__split=split):
+                score_run(run, version)

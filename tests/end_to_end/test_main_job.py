@@ -14,6 +14,8 @@ from tests.support.instances import PASSWORD, Instance
 from tests.support.services import wait_for
 
 HIDDEN = ["who-and-when-algorithm-generated", "who-and-when-hand-crafted", "causal"]
+CONTRADICTORY = [f"Algorithm-Generated/{n}" for n in (14, 15, 59)]
+CONTRADICTORY += [f"Hand-Crafted/{n}" for n in (20, 22, 49)]
 
 SECOND_STEP = """
 import json, sys
@@ -84,7 +86,7 @@ def test_a_submitted_image_gets_its_true_score_on_the_board(
     wait_for(lambda: all("Second step" in entries(site, split) for split in HIDDEN))
     with open_page(chromium) as page:
         for split in HIDDEN:
-            right = [trace["label"]["step"] == 1 for trace in traces[split]]
+            right = [t["label"]["step"] == 1 for t in traces[split] if t["id"] not in CONTRADICTORY]
             page.goto(f"{site.url}/boards/attribution/{split}/without-answer/")
             row = page.get_by_role("row").filter(has_text="Second step")
             expect(row.locator("b").first).to_have_text(f"{100 * sum(right) / len(right):.1f}")
@@ -108,6 +110,7 @@ def test_no_label_goes_in_and_nothing_hidden_comes_out(site, traces, engine, pyt
     received = site.python(
         "from submissions.models import Prediction\n"
         f"rows = Prediction.objects.filter(run__submission={report['id']}, run__kind='hidden')\n"
+        "rows = rows.filter(input__probes=None)\n"
         "print(json.dumps([p.reply['reason'] for p in rows if p.reply]))"
     )
     hidden = [trace for split in HIDDEN for trace in traces[split]]

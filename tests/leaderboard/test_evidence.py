@@ -2,10 +2,10 @@ import itertools
 
 import pytest
 from rest_framework.test import APIClient
-from sandbox.bundles import read_bundle
 
 from benchmarks.models import Split
 from leaderboard.pipeline import advance
+from sandbox.bundles import read_bundle
 from submissions import budgets, submitting
 from submissions.models import Run
 from tests.support.archives import docker_archive

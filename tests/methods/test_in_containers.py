@@ -1,5 +1,4 @@
 import pytest
-from sandbox.lanes import run_lanes
 
 from benchmarks.tracks.attribution import Attribution
 from benchmarks.tracks.base import Setting
@@ -9,6 +8,7 @@ from sandbox.containers import ContainerLauncher
 from sandbox.gateway.gateway import Gateway
 from sandbox.gateway.providers import Model, ProviderClient
 from sandbox.gateway.wallet import Wallet
+from sandbox.lanes import run_lanes
 from sandbox.limits import Limits
 from sandbox.trials import plan_trial
 from tests.methods.oracle import oracle

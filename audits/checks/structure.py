@@ -1,0 +1,129 @@
+"""Does the label fit its trace, and is the trace well formed?"""
+
+import re
+from datetime import datetime
+
+from audits.checks.registry import Findings, Suite, label_check, suite_check, trace_check
+from audits.flags import Finding, Severity
+from benchmarks.causal.families import FAMILIES, available_families
+from benchmarks.causal.verification import disproof
+from benchmarks.hashing import JsonObject
+from benchmarks.matching import agent_key, bare_agent
+from benchmarks.traces import Label, Step, Trace
+
+PEOPLE = ("human", "user")
+
+
+def _letters(agent: str) -> str:
+    return re.sub(r"[\W_]", "", agent_key(agent))
+
+
+def _nearest_turn(trace: Trace, label: Label) -> JsonObject | None:
+    """The blamed agent's own step that is nearest to the labelled one, the earlier of two."""
+    turns = [
+        n for n, step in enumerate(trace.steps) if _letters(step.agent) == _letters(label.agent)
+    ]
+    if not turns:
+        return None
+    step = min(turns, key=lambda turn: abs(turn - label.step))
+    return {"agent": trace.steps[step].agent, "step": step}
+
+
+def _labelled_step(trace: Trace, label: Label) -> Step | None:
+    return trace.steps[label.step] if 0 <= label.step < len(trace.steps) else None
+
+
+@label_check("step-out-of-range", Severity.BLOCKING)
+def step_out_of_range(trace: Trace, label: Label) -> Finding | None:
+    if _labelled_step(trace, label):
+        return None
+    last = len(trace.steps) - 1
+    evidence = f"The label names step {label.step}, and the trace has steps 0 to {last}."
+    return Finding(evidence, (last,), _nearest_turn(trace, label))
+
+
+@label_check("agent-not-speaker", Severity.BLOCKING)
+def agent_not_speaker(trace: Trace, label: Label) -> Finding | None:
+    step = _labelled_step(trace, label)
+    if step is None or _letters(step.agent) == _letters(label.agent):
+        return None
+    evidence = f"The label blames {label.agent}, but step {label.step} is {step.agent}'s."
+    fix = _nearest_turn(trace, label) or {"agent": step.agent, "step": label.step}
+    return Finding(evidence, tuple(dict.fromkeys([label.step, fix["step"]])), fix)
+
+
+@label_check("agent-spelling", Severity.WARNING)
+def agent_spelling(trace: Trace, label: Label) -> Finding | None:
+    turn = _nearest_turn(trace, label)
+    if turn is None or bare_agent(label.agent) in {bare_agent(step.agent) for step in trace.steps}:
+        return None
+    # Scoring forgives letter case alone. With any other spelling, no method can be right.
+    severity = None if agent_key(turn["agent"]) == agent_key(label.agent) else Severity.BLOCKING
+    evidence = f"The label has {label.agent!r}, and the trace {turn['agent']!r}."
+    return Finding(evidence, (turn["step"],), {**turn, "step": label.step}, severity=severity)
+
+
+@trace_check("empty-step", Severity.WARNING)
+def empty_step(trace: Trace) -> Finding | None:
+    empty = tuple(n for n, step in enumerate(trace.steps) if not step.content.strip())
+    return Finding(f"Nothing is said at step {_listed(empty)}.", empty) if empty else None
+
+
+@label_check("missing-reason", Severity.WARNING)
+def missing_reason(trace: Trace, label: Label) -> Finding | None:
+    if (label.reason or "").strip():
+        return None
+    return Finding(f"The label does not say what is wrong with step {label.step}.", (label.step,))
+
+
+@label_check("label-on-user-turn", Severity.WARNING)
+def label_on_user_turn(trace: Trace, label: Label) -> Finding | None:
+    step = _labelled_step(trace, label)
+    if step is None or agent_key(step.agent) not in PEOPLE:
+        return None
+    return Finding(f"Step {label.step} is the user's own turn, not an agent's.", (label.step,))
+
+
+@trace_check("causal-order", Severity.WARNING)
+def causal_order(trace: Trace) -> Finding | None:
+    for index, step in enumerate(trace.steps):
+        for parent in step.parents or ():
+            if not 0 <= parent < index:
+                return Finding(
+                    f"Step {index} reads step {parent}, which is not before it.", (index,)
+                )
+            if _is_later(trace.steps[parent], step):
+                evidence = f"Step {index} has an earlier time than step {parent}, which it reads."
+                return Finding(evidence, (index, parent))
+    return None
+
+
+def _is_later(first: Step, second: Step) -> bool:
+    try:
+        return datetime.fromisoformat(first.timestamp or "") > datetime.fromisoformat(
+            second.timestamp or ""
+        )
+    except (ValueError, TypeError):  # No time, or a zone on only one of them.
+        return False
+
+
+@suite_check("replay-fails", Severity.BLOCKING)
+def replay_fails(suite: Suite) -> Findings:
+    lacking = set(FAMILIES) - set(available_families(suite.tasks))
+    for trace in suite.traces:
+        scenario = (trace.model_extra or {}).get("scenario")
+        if (
+            trace.id in suite.unchanged
+            or not isinstance(scenario, dict)
+            or "generator" not in scenario
+        ):
+            continue
+        if why := disproof(trace, suite.tasks):
+            # With no task data nothing was disproved: it just could not be tried.
+            severity = Severity.NOTE if str(scenario.get("family")) in lacking else None
+            steps = (trace.label.step,) if trace.label else ()
+            yield trace.id, Finding(f"Replay does not prove it: {why}", steps, severity=severity)
+
+
+def _listed(steps: tuple[int, ...]) -> str:
+    return ", ".join(map(str, steps[:10])) + ("…" if len(steps) > 10 else "")

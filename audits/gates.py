@@ -1,0 +1,48 @@
+"""What publishing asks: has the audit finished, and what did it leave open?"""
+
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from audits.flags import Severity
+from audits.models import Audit, Decision, Flag
+from benchmarks.models import Item, SplitVersion
+from submissions.models import Run
+
+
+def _in(items: QuerySet[Item]) -> Exists:
+    same = {name: OuterRef(name) for name in ("input", "truth")}
+    return Exists(items.filter(name=OuterRef("item"), **same))
+
+
+def open_flags() -> QuerySet[Flag]:
+    """Undecided, and on a run or on an item that is still as it was flagged."""
+    current = Item.objects.filter(version=OuterRef("split__current"))
+    return Flag.objects.filter(Q(run__isnull=False) | _in(current), decision=None)
+
+
+def is_audited(version: SplitVersion) -> bool:
+    return version.audits.filter(kind=Audit.Kind.ITEMS, finished_at__isnull=False).exists()
+
+
+def blocked_items(version: SplitVersion) -> set[str]:
+    flags = Flag.objects.filter(split=version.split_id, severity=Severity.BLOCKING, decision=None)
+    return set(flags.filter(_in(version.items.all())).values_list("item", flat=True))
+
+
+def withheld_submissions() -> dict[int, str]:
+    """Submission → why none of its hidden scores may be shown. One suspect run stops them all."""
+    hidden = Run.objects.filter(kind=Run.Kind.HIDDEN, state=Run.State.FINISHED)
+
+    def of(runs: QuerySet[Run]) -> Iterable[int]:
+        return runs.values_list("submission", flat=True)
+
+    undecided = Flag.objects.filter(run__isnull=False, decision=None).values("run")
+    return {
+        **dict.fromkeys(of(hidden.filter(audit__finished_at=None)), Run.Withheld.AUDITING),
+        **dict.fromkeys(of(hidden.filter(pk__in=undecided)), Run.Withheld.HELD),
+        **dict.fromkeys(
+            of(hidden.filter(flags__decision__action=Decision.Action.EXCLUDE)),
+            Run.Withheld.EXCLUDED,
+        ),
+    }

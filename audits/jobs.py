@@ -1,0 +1,151 @@
+"""Carrying audits out. Each is safe to do twice, as a flag's key makes it once."""
+
+import json
+import logging
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from audits import scheduling
+from audits.checks import Suite, run_checks
+from audits.checks.evidence import CONSENSUS
+from audits.flags import Finding, Raised, Severity
+from audits.gates import is_audited
+from audits.health import measure_health
+from audits.model_auditor import audit_with_model
+from audits.models import Audit, Flag, SecondLabel
+from audits.run_facts import suspect_of
+from audits.suspects import check_run
+from audits.voters import voting_runs
+from benchmarks.facts import json_text
+from benchmarks.formats.agentrx import RootCause
+from benchmarks.hashing import JsonObject, digest
+from benchmarks.importing import instance_tasks
+from benchmarks.models import Item, SplitVersion
+from benchmarks.versions import traces_of
+from sandbox.gateway.gateway import Gateway
+from sandbox.gateway.providers import ProviderClient
+from sandbox.gateway.wallet import Wallet
+from sandbox.logs import storable
+from sandbox.model_names import ANY_NAME
+from sandbox.outcomes import PlatformFault
+from submissions.budgets import Account
+from submissions.models import Prediction, User
+from submissions.runs.threads import from_any_thread
+
+logger = logging.getLogger(__name__)
+
+RETRY_AFTER = timedelta(minutes=5)
+
+
+def audit_what_is_due() -> int:
+    """Returns how many finished. One that fails keeps its gate shut, and stops no other."""
+    finished = 0
+    while audit := scheduling.due().first():
+        try:
+            JOBS[audit.kind](audit)
+        except Exception as error:
+            logger.exception("The %s failed.", audit)
+            audit.problem, audit.retry_at = repr(error), timezone.now() + RETRY_AFTER
+        else:
+            audit.finished_at, finished = timezone.now(), finished + 1
+        audit.save()
+    return finished
+
+
+def _audit_items(audit: Audit) -> None:
+    version, split = audit.version, audit.version.split
+    labels = SecondLabel.objects.values_list("question_id", "body")
+    suite = Suite(
+        list(traces_of(version)),
+        dev=list(traces_of(split.dev_twin.version)) if split.dev_twin else (),
+        answers=_answers(version),
+        second_labels={id: RootCause(**json.loads(body)) for id, body in labels},
+        tasks=instance_tasks(),
+        unchanged=_unchanged(version) if audit.occasion == scheduling.FIRST else (),
+    )
+    _store(version, run_checks(suite))
+    if not version.is_small_secret:
+        audit.health = measure_health(suite.traces).model_dump(mode="json")
+
+
+def _audit_evidence(audit: Audit) -> None:
+    suite = Suite(list(traces_of(audit.version)), answers=_answers(audit.version))
+    _store(audit.version, run_checks(suite, [CONSENSUS]))
+
+
+def _audit_with_model(audit: Audit) -> None:
+    assert audit.model is not None
+    account, raised = Account(None), []
+    wallet = Wallet(from_any_thread(account.draw))
+    try:
+        with ProviderClient() as client:
+            gateway = Gateway({ANY_NAME: audit.model.for_gateway()}, client, wallet)
+            for flag in audit_with_model(list(traces_of(audit.version)), gateway):
+                raised += [flag] if flag else []
+    except PlatformFault as fault:
+        audit.problem = f"It stopped short: {fault}"  # Not retried, as that would pay again.
+    finally:
+        account.settle(wallet.spent)
+    _store(audit.version, raised)
+
+
+def _audit_run(audit: Audit) -> None:
+    assert audit.run is not None
+    for check, finding in check_run(suspect_of(audit.run)):
+        fields = {"split": audit.version.split, "run": audit.run, "severity": Severity.BLOCKING}
+        _raise([audit.run.pk, check], check, finding, fields)
+
+
+JOBS = {
+    Audit.Kind.ITEMS.value: _audit_items,
+    Audit.Kind.EVIDENCE.value: _audit_evidence,
+    Audit.Kind.MODEL.value: _audit_with_model,
+    Audit.Kind.RUN.value: _audit_run,
+}
+
+
+def _answers(version: SplitVersion) -> dict[str, dict[str, JsonObject | None]]:
+    items = list(version.items.values_list("name", "input"))
+    answers = {}
+    for team, run in voting_runs(version.split).items():
+        bodies = dict(Prediction.objects.filter(run=run).values_list("input", "body"))
+        answers[team] = {name: json.loads(bodies[key]) for name, key in items if key in bodies}
+    return answers
+
+
+def _unchanged(version: SplitVersion) -> set[str]:
+    before = version.split.versions.filter(number=version.number - 1).first()
+    if before is None or not is_audited(before):
+        return set()
+    old, new = (set(v.items.values_list("name", "input", "truth")) for v in (before, version))
+    return {name for name, _, _ in old & new}
+
+
+@transaction.atomic
+def _store(version: SplitVersion, raised: Iterable[Raised]) -> None:
+    items = {item.name: item for item in version.items.select_related("version")}
+    for flag in raised:
+        flag_item(items[flag.item], flag)
+
+
+def flag_item(item: Item, flag: Raised, reporter: User | None = None) -> None:
+    subject = {"input_id": item.input_id, "truth_id": item.truth_id, "item": item.name}
+    subject |= {"split_id": item.version.split_id, "reporter_id": reporter and reporter.pk}
+    _raise([subject, flag.check], flag.check, flag.finding, subject | {"severity": flag.severity})
+
+
+def _raise(identity: object, check: str, finding: Finding, fields: JsonObject) -> None:
+    """A flag that was decided stays so, since the same finding has the same key."""
+    found = {
+        "evidence": storable(finding.evidence),
+        "steps": finding.steps,
+        "fix": json_text(finding.fix),
+        "strength": finding.strength,
+    }
+    key = digest(identity)
+    flag, is_new = Flag.objects.get_or_create(key=key, defaults={"name": check, **found, **fields})
+    if not is_new:
+        Flag.objects.filter(pk=flag.pk, decision=None).update(severity=fields["severity"], **found)

@@ -1,0 +1,121 @@
+"""Deciding on flags. A decision that changes an item makes a new version of its split."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from audits.gates import open_flags
+from audits.models import Decision, Flag
+from benchmarks.errors import InputError
+from benchmarks.hashing import JsonObject
+from benchmarks.matching import agent_key
+from benchmarks.models import Split, SplitVersion
+from benchmarks.traces import Label, Trace
+from benchmarks.versions import add_version, traces_of
+from submissions.models import User
+from submissions.waking import wake_pipeline
+
+Action = Decision.Action
+CHANGES = {
+    Action.EXCLUDE: "Items excluded",
+    Action.CORRECT: "Labels corrected",
+    Action.ACCEPT: "Further answers accepted",
+}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    flag: Flag
+    action: Action
+    answer: JsonObject | None = None  # Agent, step and perhaps reason. Default: the suggested fix.
+
+
+@transaction.atomic
+def decide(by: User, rulings: Sequence[Ruling], note: str) -> None:
+    """All of them or none, with one new version for each split that changes."""
+    if not rulings or not note.strip():
+        raise InputError("Choose a flag, and say why in a note.")
+    splits = Split.objects.select_for_update().filter(pk__in=[r.flag.split_id for r in rulings])
+    for split in splits.order_by("pk"):
+        own = [ruling for ruling in rulings if ruling.flag.split_id == split.pk]
+        for ruling in own:
+            _check_open(ruling)
+        changes = [r for r in own if r.flag.run_id is None and r.action != Action.DISMISS]
+        version = _revise(split, changes) if changes else None
+        for ruling in own:
+            answer = _answer(ruling) if ruling.action in (Action.CORRECT, Action.ACCEPT) else None
+            Decision.objects.create(
+                flag=ruling.flag,
+                by=by,
+                action=ruling.action,
+                answer=f"{answer['agent']}, step {answer['step']}" if answer else "",
+                note=note.strip(),
+                version=version if ruling in changes else None,
+            )
+    wake_pipeline()
+
+
+def _check_open(ruling: Ruling) -> None:
+    flag = ruling.flag
+    if earlier := Decision.objects.filter(flag=flag).first():
+        raise InputError(f"{earlier.by} has decided on {flag} meanwhile: {earlier.action}.")
+    if not open_flags().filter(pk=flag.pk).exists():
+        raise InputError(f"{flag.item} has changed since this flag was raised. Nothing was done.")
+    if flag.run_id and ruling.action not in (Action.DISMISS, Action.EXCLUDE):
+        raise InputError(f"{flag} is on a run, which can only be dismissed or excluded.")
+
+
+def _answer(ruling: Ruling) -> JsonObject:
+    answer: JsonObject | None = ruling.answer or json.loads(ruling.flag.fix)
+    if answer is None:
+        raise InputError(f"{ruling.flag} suggests no label. Open it, and give one.")
+    return answer
+
+
+def _revise(split: Split, changes: Sequence[Ruling]) -> SplitVersion:
+    traces = {trace.id: trace for trace in traces_of(split.version)}
+    done: dict[str, Ruling] = {}
+    for ruling in changes:
+        name = ruling.flag.item
+        if done.setdefault(name, ruling) is not ruling and ruling.action != Action.EXCLUDE:
+            raise InputError(f"Two of these flags would relabel {name}. Decide them one at a time.")
+        if ruling.action == Action.EXCLUDE:
+            traces.pop(name, None)
+        else:
+            traces[name] = _relabelled(traces[name], ruling)
+    return add_version(
+        split, list(traces.values()), review=_release_notes(split, list(done.values()))
+    )
+
+
+def _relabelled(trace: Trace, ruling: Ruling) -> Trace:
+    assert trace.label is not None
+    answer, label = _answer(ruling), trace.label.model_dump(exclude_none=True)
+    if not 0 <= answer["step"] < len(trace.steps):
+        raise InputError(f"{trace.id} has steps 0 to {len(trace.steps) - 1}, not {answer['step']}.")
+    speaker = trace.steps[answer["step"]].agent
+    if agent_key(answer["agent"]) != agent_key(speaker):
+        raise InputError(
+            f"Step {answer['step']} of {trace.id} is {speaker}'s, not {answer['agent']}'s."
+        )
+    given = {"agent": speaker, "step": answer["step"]}
+    if ruling.action == Action.ACCEPT:
+        known = [{"agent": label["agent"], "step": label["step"]}, *label.get("also", [])]
+        new = label if given in known else label | {"also": [*known[1:], given]}
+    else:
+        new = label | given | ({"reason": answer["reason"]} if answer.get("reason") else {})
+    if new == label:
+        raise InputError(f"That is the label of {trace.id} already. Dismiss the flag to keep it.")
+    return trace.model_copy(update={"label": Label.model_validate(new)})
+
+
+def _release_notes(split: Split, changes: Sequence[Ruling]) -> str:
+    """Public, so of a hidden split they give counts alone: no name, label or reviewer's note."""
+    notes = []
+    for action, count in Counter(ruling.action for ruling in changes).items():
+        names = ", ".join(ruling.flag.item for ruling in changes if ruling.action == action)
+        notes.append(f"{CHANGES[action]}: {count}{'' if split.is_hidden else f' ({names})'}.")
+    return " ".join(notes)

@@ -1,0 +1,59 @@
+"""What the checks on a run need to know of it."""
+
+import json
+
+from audits.suspects import Probed, Suspect
+from benchmarks.hashing import JsonObject
+from submissions.models import Run, Submission
+
+
+def _replies(run: Run) -> dict[str, JsonObject]:
+    return {
+        key: json.loads(body) or {} for key, body in run.predictions.values_list("input", "body")
+    }
+
+
+def suspect_of(run: Run) -> Suspect:
+    replies, submission = _replies(run), run.submission
+    rows = run.version.items.values_list("input", "truth__body")
+    labels = {key: json.loads(truth)["label"] for key, truth in rows}
+    probes = run.version.probes.filter(input__in=list(replies))
+    # Only what came before: the first to submit something is not the one who copied it.
+    earlier = Submission.objects.filter(pk__lt=submission.pk).exclude(
+        method__team=submission.method.team
+    )
+    rivals = (
+        Run.objects.filter(
+            submission__in=earlier,
+            kind=run.kind,
+            version__split=run.version.split_id,
+            setting=run.setting,
+            state=Run.State.FINISHED,
+        )
+        .select_related("submission__method__team")
+        .defer("plan")
+    )
+    same_image = earlier.filter(image=submission.image_id, image__isnull=False)
+    return Suspect(
+        items=[(label, replies[key]) for key, label in labels.items()],
+        probes=[
+            Probed(
+                probe.kind,
+                probe.step,
+                replies[probe.input_id].get("step"),
+                replies[probe.original_id].get("step") == labels[probe.original_id]["step"],
+            )
+            for probe in probes
+        ],
+        labels_are_public=run.version.split.labels_are_public,
+        rivals={
+            f"{rival.submission} of {rival.submission.method.team}": _steps(rival, list(labels))
+            for rival in rivals
+        },
+        image_shared_with=sorted(set(same_image.values_list("method__team__name", flat=True))),
+    )
+
+
+def _steps(run: Run, keys: list[str]) -> list[int | None]:
+    replies = _replies(run)
+    return [replies.get(key, {}).get("step") for key in keys]

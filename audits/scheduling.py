@@ -1,0 +1,58 @@
+"""Which audits are due: one for each new version, run, and batch of results; and on demand."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from audits.checks.evidence import LEAST_VOTES
+from audits.models import Audit, SecondLabel
+from audits.voters import voting_runs
+from benchmarks.facts import json_text
+from benchmarks.formats.agentrx import RootCause
+from benchmarks.hashing import digest
+from benchmarks.models import Split
+from submissions.models import RegisteredModel, Run
+from submissions.waking import wake_pipeline
+
+FIRST = "new"
+
+
+def schedule() -> None:
+    wanted = []
+    for split in Split.objects.select_related("current"):
+        wanted.append(Audit(kind=Audit.Kind.ITEMS, version=split.version, occasion=FIRST))
+        if len(runs := sorted(voting_runs(split).values())) >= LEAST_VOTES:
+            occasion = digest(runs)[:40]
+            wanted.append(Audit(kind=Audit.Kind.EVIDENCE, version=split.version, occasion=occasion))
+    new = Run.objects.filter(kind=Run.Kind.HIDDEN, state=Run.State.FINISHED, audit=None)
+    for pk, version in new.values_list("pk", "version"):
+        wanted.append(Audit(kind=Audit.Kind.RUN, version_id=version, run_id=pk, occasion=str(pk)))
+    Audit.objects.bulk_create(wanted, ignore_conflicts=True)
+
+
+def due() -> QuerySet[Audit]:
+    return Audit.objects.filter(
+        Q(retry_at=None) | Q(retry_at__lte=timezone.now()), finished_at=None
+    )
+
+
+def request_audit(split: Split, model: RegisteredModel | None = None) -> None:
+    kind = Audit.Kind.MODEL if model else Audit.Kind.ITEMS
+    if not split.version.audits.filter(kind=kind, model=model, finished_at=None).exists():
+        split.version.audits.create(kind=kind, model=model, occasion=uuid.uuid4().hex)
+    wake_pipeline()
+
+
+@transaction.atomic
+def import_second_labels(labels: Mapping[str, RootCause]) -> None:
+    for question_id, cause in labels.items():
+        body = json_text(asdict(cause))
+        SecondLabel.objects.update_or_create(question_id=question_id, defaults={"body": body})
+    for split in Split.objects.filter(
+        labels_are_public=True, current__audits__isnull=False
+    ).distinct():
+        request_audit(split)
