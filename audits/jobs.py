@@ -132,7 +132,7 @@ def _store(version: SplitVersion, raised: Iterable[Raised]) -> None:
 
 
 def flag_item(item: Item, flag: Raised, reporter: User | None = None) -> None:
-    subject = {"input_id": item.input_id, "truth_id": item.truth_id, "item": item.name}
+    subject: JsonObject = {"input_id": item.input_id, "truth_id": item.truth_id, "item": item.name}
     subject |= {"split_id": item.version.split_id, "reporter_id": reporter and reporter.pk}
     _raise([subject, flag.check], flag.check, flag.finding, subject | {"severity": flag.severity})
 

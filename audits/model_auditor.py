@@ -77,5 +77,5 @@ def _audit(gateway: Gateway, trace: Trace) -> Raised | None:
     if step is not None and 0 <= step < len(trace.steps) and step != trace.label.step:
         fix = {"agent": trace.steps[step].agent, "step": step}
     evidence = f"Raised by the model {model.name}, not by a person: {verdict.get('why')!r:.500}"
-    steps = (*([fix["step"]] if fix else []), trace.label.step)
+    steps = (step, trace.label.step) if fix and step is not None else (trace.label.step,)
     return Raised(trace.id, CHECK, Severity.NOTE, Finding(evidence, steps, fix))

@@ -119,7 +119,7 @@ def flag(request: SignedIn, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusal_shown(form):
             data = form.cleaned_data
-            answer = trace and _label_at(trace, data["step"], reason=data["reason"])
+            answer = _label_at(trace, data["step"], reason=data["reason"]) if trace else None
             review.decide(
                 request.user, [review.Ruling(found, Action(data["action"]), answer)], data["note"]
             )

@@ -2,18 +2,19 @@ from unittest.mock import patch
 
 import pytest
 
+from audits.jobs import audit_what_is_due
+from audits.scheduling import schedule
 from benchmarks.formats.loading import load_traces
 from benchmarks.importing import import_own, import_who_and_when
 from benchmarks.versions import add_version, traces_of
 from leaderboard import pipeline
 from leaderboard.documents import BoardDocument
 from leaderboard.models import Board, Publication
-from leaderboard.pipeline import advance, refresh_boards
+from leaderboard.pipeline import advance, catch_up
 from leaderboard.publishing import publish
-from leaderboard.reading import current_publication
+from leaderboard.reading import find_publication
 from submissions.models import Prediction, ResourceClass
 from submissions.submitting import describe_method, set_public
-from tests.support.archives import docker_archive
 from tests.support.site import make_member, make_splits, make_trace, submit_archive
 from tests.support.workers import always, report_of, work
 
@@ -38,8 +39,8 @@ def enter(member, method=None, **order):
 
 
 def board(slug="own", setting="with-answer"):
-    refresh_boards()
-    return BoardDocument.model_validate_json(current_publication("attribution", slug, setting).body)
+    catch_up()
+    return BoardDocument.model_validate_json(find_publication("attribution", slug, setting).body)
 
 
 def correct(row, scope="hidden"):
@@ -104,10 +105,12 @@ def test_a_new_input_means_needs_a_run_and_no_rank(member, split):
 
 def test_a_version_is_not_published_before_everyone_is_rescored(member, split):
     enter(member)
-    refresh_boards()
+    catch_up()
     add_version(split, relabelled(split.version, step=3))
+    schedule()
+    audit_what_is_due()
     publish(Board.objects.get(setting="with-answer").pk)
-    assert current_publication("attribution", "own", "with-answer").version.number == 1
+    assert find_publication("attribution", "own", "with-answer").version.number == 1
     assert board().split.version == 2
 
 
@@ -122,13 +125,11 @@ def test_publishing_again_changes_nothing(member, split):
     assert Publication.objects.count() == 2
 
 
-def test_a_new_description_and_a_shared_image_reach_the_board(member, split):
+def test_a_new_description_reaches_the_board(member, split):
     submission = enter(member)
-    assert not board().entries[0].image_shared_with_another_team
+    assert not board().entries[0].method.trained_on_who_and_when
     describe_method(member, submission.method, {"trained_on_who_and_when": True})
     assert board().entries[0].method.trained_on_who_and_when
-    submit_archive(make_member("bea", "Boas"), docker_archive())
-    assert board().entries[0].image_shared_with_another_team
 
 
 def test_the_constant_is_chosen_on_dev_alone(split):
@@ -173,7 +174,7 @@ def test_who_and_when_gives_the_papers_totals_and_no_curve_to_subtract_from(memb
 def test_anyone_reads_a_board_in_one_query(member, split, client, django_assert_num_queries):
     for _ in range(3):
         enter(member)
-    refresh_boards()
+    catch_up()
     with django_assert_num_queries(1):
         link = client.get("/api/v1/boards/").json()["boards"][0]
     with django_assert_num_queries(1):

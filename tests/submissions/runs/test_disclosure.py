@@ -1,4 +1,4 @@
-from leaderboard.pipeline import refresh_boards
+from leaderboard.pipeline import catch_up
 from submissions.runs.disclosure import rounded_errors, rounded_seconds
 from tests.support.site import submit_archive
 from tests.support.workers import report_of, work
@@ -13,7 +13,7 @@ def test_errors_and_time_are_rounded_up():
 def test_a_hidden_run_tells_nothing_until_its_submission_has_ended(member):
     submission = submit_archive(member)
     work(runs=4)  # The check, both dev runs, and one of two hidden runs.
-    refresh_boards()
+    catch_up()
     told = [(r.state, r.done, r.seconds, r.result) for r in report_of(submission).runs[3:]]
     assert told == [("in-progress", None, None, None)] * 2
 
@@ -24,7 +24,7 @@ def test_only_publishing_gives_the_team_a_hidden_score(submission):
     _, dev, hidden = report.runs
     assert dev.result.metrics["step_within_1"].correct == 4
     assert (hidden.state, hidden.result, report.ended) == ("scoring", None, False)
-    refresh_boards()
+    catch_up()
     report = report_of(submission)
     hidden = report.runs[2]
     assert (hidden.seconds, hidden.done, report.ended) == (60, None, True)
