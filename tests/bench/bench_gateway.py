@@ -4,6 +4,7 @@ Start-up is outside the measured time: the provider holds each copy's first call
 come, and the clock runs from then to the last outcome. The whole run is reported beside it.
 """
 
+import multiprocessing
 import os
 import sys
 import threading
@@ -17,15 +18,20 @@ from unittest.mock import patch
 import docker
 
 from sandbox.containers import ContainerLauncher
+from sandbox.gateway.gateway import Gateway
+from sandbox.gateway.providers import Model, ProviderClient
+from sandbox.gateway.wallet import Wallet
 from sandbox.lanes import run_lanes
 from sandbox.limits import Limits
 from sandbox.processes import ProcessLauncher
 from tests.bench.measuring import Measurement, interleaved_medians
 from tests.support import images, services
-from tests.support.calling import gateway_to, prompt_of
+from tests.support.calling import prompt_of
+from tests.support.provider import scripted_provider
 from tests.support.runs import jobs_for
 from tests.support.stock_client import openai_image
 
+SPAWN = multiprocessing.get_context("spawn")
 WIDTH, AT_A_TIME, ROUNDS = 8, 4, 20
 CALLS = WIDTH * AT_A_TIME * ROUNDS
 METHOD = f"""
@@ -76,8 +82,35 @@ def measure(folder):
 
 def trial(way, whole):
     """The seconds that CALLS calls take once every copy of the method is up."""
-    marks = []
-    all_up = threading.Barrier(WIDTH * AT_A_TIME, lambda: marks.append(time.perf_counter()), 120)
+    ends = []
+
+    def note(outcome):
+        assert outcome.error is None, outcome
+        ends.append(time.monotonic())
+
+    jobs = jobs_for(*["first"] * WIDTH, *["timed"] * WIDTH * ROUNDS, padding=20_000)
+    # In this process, the provider would hold up the gateway through the interpreter's lock.
+    pipe, far_end = SPAWN.Pipe()
+    provider = SPAWN.Process(target=provide, args=(far_end,), daemon=True)
+    provider.start()
+    far_end.close()
+    with pipe, ProviderClient() as client:
+        url = pipe.recv()
+        gateway = Gateway({"*": Model("m", url, "m", output_price=1)}, client, Wallet())
+        launcher, gateway = way(gateway, url)
+        began = time.monotonic()
+        run_lanes(launcher, jobs, note, gateway=gateway, width=WIDTH)
+        whole.append(time.monotonic() - began)
+        pipe.send("stop")
+        all_up_at, calls = pipe.recv(), pipe.recv()
+    provider.join()
+    assert calls == len(jobs) * AT_A_TIME
+    return ends[-1] - all_up_at
+
+
+def provide(pipe):
+    """Sends its URL, the time when every copy was up, and when told to stop its count of calls."""
+    all_up = threading.Barrier(WIDTH * AT_A_TIME, lambda: pipe.send(time.monotonic()), 120)
 
     def answer(body):
         if prompt_of(body).startswith("first"):
@@ -86,15 +119,7 @@ def trial(way, whole):
             time.sleep(0.2)
         return "Step 3."
 
-    def note(outcome):
-        assert outcome.error is None, outcome
-        marks.append(time.perf_counter())
-
-    jobs = jobs_for(*["first"] * WIDTH, *["timed"] * WIDTH * ROUNDS, padding=20_000)
-    with gateway_to(answer) as (gateway, provider):
-        launcher, gateway = way(gateway, provider.url)
-        began = time.perf_counter()
-        run_lanes(launcher, jobs, note, gateway=gateway, width=WIDTH)
-        whole.append(time.perf_counter() - began)
-    assert len(provider.requests) == len(jobs) * AT_A_TIME
-    return marks[-1] - marks[0]
+    with scripted_provider(answer) as provider:
+        pipe.send(provider.url)
+        pipe.recv()
+        pipe.send(len(provider.requests))
