@@ -9,6 +9,12 @@ from audits.models import Audit, Decision, Flag
 from benchmarks.models import Item, SplitVersion
 from submissions.models import Run
 
+ON_HIDDEN_ITEMS = Q(
+    kind__in=[Run.Kind.HIDDEN, Run.Kind.REPEAT],
+    version__split__is_hidden=True,
+    state=Run.State.FINISHED,
+)
+
 
 def _in(items: QuerySet[Item]) -> Exists:
     same = {name: OuterRef(name) for name in ("input", "truth")}
@@ -32,14 +38,16 @@ def blocked_items(version: SplitVersion) -> set[str]:
 
 def withheld_submissions() -> dict[int, str]:
     """Submission → why none of its hidden scores may be shown. One suspect run stops them all."""
-    hidden = Run.objects.filter(kind=Run.Kind.HIDDEN, state=Run.State.FINISHED)
+    hidden = Run.objects.filter(ON_HIDDEN_ITEMS)
 
     def of(runs: QuerySet[Run]) -> Iterable[int]:
         return runs.values_list("submission", flat=True)
 
     undecided = Flag.objects.filter(run__isnull=False, decision=None).values("run")
     return {
-        **dict.fromkeys(of(hidden.filter(audit__finished_at=None)), Run.Withheld.AUDITING),
+        **dict.fromkeys(
+            of(hidden.filter(original=None, audit__finished_at=None)), Run.Withheld.AUDITING
+        ),
         **dict.fromkeys(of(hidden.filter(pk__in=undecided)), Run.Withheld.HELD),
         **dict.fromkeys(
             of(hidden.filter(flags__decision__action=Decision.Action.EXCLUDE)),

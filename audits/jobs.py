@@ -15,7 +15,7 @@ from audits.flags import Finding, Raised, Severity
 from audits.gates import is_audited
 from audits.health import measure_health
 from audits.model_auditor import audit_with_model
-from audits.models import Audit, Flag, SecondLabel
+from audits.models import Audit, Decision, Flag, SecondLabel
 from audits.run_facts import suspect_of
 from audits.suspects import check_run
 from audits.voters import voting_runs
@@ -37,13 +37,25 @@ from submissions.runs.threads import from_any_thread
 
 logger = logging.getLogger(__name__)
 
+UNDER_WAY = "It is under way, or its worker was stopped."
 RETRY_AFTER = timedelta(minutes=5)
 
 
-def audit_what_is_due() -> int:
+def audit_what_is_due(*, with_models: bool = True) -> int:
     """Returns how many finished. One that fails keeps its gate shut, and stops no other."""
-    finished = 0
-    while audit := scheduling.due().first():
+    due, finished = scheduling.due, 0
+    skipped = [] if with_models else [Audit.Kind.MODEL]
+    while audit := due().exclude(kind__in=skipped).first():
+        # A model is paid for, so its audit is claimed for good and never tried again.
+        if audit.kind == Audit.Kind.MODEL:
+            audit.finished_at = timezone.now()
+            if (
+                not due()
+                .filter(pk=audit.pk)
+                .update(finished_at=audit.finished_at, problem=UNDER_WAY)
+            ):
+                continue
+        audit.problem = ""
         try:
             JOBS[audit.kind](audit)
         except Exception as error:
@@ -134,11 +146,19 @@ def _store(version: SplitVersion, raised: Iterable[Raised]) -> None:
 def flag_item(item: Item, flag: Raised, reporter: User | None = None) -> None:
     subject: JsonObject = {"input_id": item.input_id, "truth_id": item.truth_id, "item": item.name}
     subject |= {"split_id": item.version.split_id, "reporter_id": reporter and reporter.pk}
-    _raise([subject, flag.check], flag.check, flag.finding, subject | {"severity": flag.severity})
+    _raise(
+        [subject, flag.check],
+        flag.check,
+        flag.finding,
+        subject | {"severity": flag.severity},
+        item.version.number,
+    )
 
 
-def _raise(identity: object, check: str, finding: Finding, fields: JsonObject) -> None:
-    """A flag that was decided stays so, since the same finding has the same key."""
+def _raise(
+    identity: object, check: str, finding: Finding, fields: JsonObject, number: int = 0
+) -> None:
+    """A dismissed flag stays so, since the same finding has the same key."""
     found = {
         "evidence": storable(finding.evidence),
         "steps": finding.steps,
@@ -146,6 +166,10 @@ def _raise(identity: object, check: str, finding: Finding, fields: JsonObject) -
         "strength": finding.strength,
     }
     key = digest(identity)
+    mended = Decision.objects.filter(version__isnull=False)
+    # A later import may bring back an item that a review had mended or excluded.
+    while decision := mended.filter(flag__key=key, version__number__lt=number).first():
+        key = digest([identity, decision.pk])
     flag, is_new = Flag.objects.get_or_create(key=key, defaults={"name": check, **found, **fields})
     if not is_new:
         Flag.objects.filter(pk=flag.pk, decision=None).update(severity=fields["severity"], **found)

@@ -25,7 +25,7 @@ def suspect_of(run: Run) -> Suspect:
     rivals = (
         Run.objects.filter(
             submission__in=earlier,
-            kind=run.kind,
+            kind=Run.Kind.HIDDEN,
             version__split=run.version.split_id,
             setting=run.setting,
             state=Run.State.FINISHED,

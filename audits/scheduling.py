@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audits.checks.evidence import LEAST_VOTES
+from audits.gates import ON_HIDDEN_ITEMS
 from audits.models import Audit, SecondLabel
 from audits.voters import voting_runs
 from benchmarks.facts import json_text
@@ -28,7 +29,7 @@ def schedule() -> None:
         if len(runs := sorted(voting_runs(split).values())) >= LEAST_VOTES:
             occasion = digest(runs)[:40]
             wanted.append(Audit(kind=Audit.Kind.EVIDENCE, version=split.version, occasion=occasion))
-    new = Run.objects.filter(kind=Run.Kind.HIDDEN, state=Run.State.FINISHED, audit=None)
+    new = Run.objects.filter(ON_HIDDEN_ITEMS, audit=None)
     for pk, version in new.values_list("pk", "version"):
         wanted.append(Audit(kind=Audit.Kind.RUN, version_id=version, run_id=pk, occasion=str(pk)))
     Audit.objects.bulk_create(wanted, ignore_conflicts=True)

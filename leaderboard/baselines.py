@@ -38,7 +38,8 @@ def _random(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
     items = {v.pk: list(zip(inputs_of(v), truths[v.pk], strict=True)) for v in scopes.all_versions}
     results = {}
     for scope in scopes.versions:
-        pooled = scopes.counted(scope, items)
+        if not (pooled := scopes.counted(scope, items)):
+            continue
         shares = random_guess(pooled)
         keys = [metric.key for metric in scopes.metrics(scope)]
         # Rounded, since an exact sum of fractions can be solved for the traces' lengths.

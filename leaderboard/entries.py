@@ -50,7 +50,7 @@ def _repeats(run: Run, scopes: Scopes) -> list[Result]:
     return [
         result
         for rerun in run.reruns.all()
-        if rerun.kind == Run.Kind.REPEAT
+        if rerun.kind == Run.Kind.REPEAT and hasattr(rerun, "audit") and rerun.audit.finished_at
         for score in rerun.scores.all()
         if score.version_id == version.pk and score.marks
         if (result := scopes.results({version.pk: score.marks}).get("hidden"))

@@ -30,7 +30,7 @@ def advance() -> None:
 def catch_up() -> None:
     """Audit and publish now, for a command that has no worker to wait for."""
     scheduling.schedule()
-    audit_what_is_due()
+    audit_what_is_due(with_models=False)
     refresh_boards()
 
 

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from audits.gates import is_audited, withheld_submissions
 from benchmarks.hashing import digest
-from benchmarks.models import Split
+from benchmarks.models import Split, SplitVersion
 from benchmarks.results import Marks, Result
 from leaderboard.audit_summaries import audit_summary
 from leaderboard.baselines import baseline_rows
@@ -18,7 +18,7 @@ from leaderboard.models import Board, Publication
 from leaderboard.ranking import ranked
 from leaderboard.scopes import Scopes
 from submissions.descriptions import METHOD_FIELDS, describe_split
-from submissions.models import Run, Score
+from submissions.models import Run, Score, Submission
 
 
 @transaction.atomic
@@ -31,25 +31,32 @@ def publish(board_id: int) -> None:
     board = Board.objects.select_for_update().get(pk=board_id)
     scopes = Scopes(board.split, upstream=board.is_upstream)
     if not all(is_audited(scopes.versions[scope][0]) for scope in scopes.audited):
+        _drop_withdrawn(board)
         return
-    (version,), withheld = scopes.versions["hidden"], withheld_submissions()
+    (version,) = scopes.versions["hidden"]
     # Taken first: whatever changes from here on makes the next round publish again.
-    sources = sources_of(board, scopes, withheld)
+    sources = sources_of(board, scopes, withheld_submissions())
 
     scores: dict[int, dict[int, Score]] = defaultdict(dict)
     for score in _scores(board, scopes).select_related("run").defer("run__plan"):
         scores[score.run.submission_id][score.version_id] = score
     entries = []
     runs = _admitted_runs(board).filter(version__split=board.split).defer("plan")
-    runs = runs.prefetch_related(Prefetch("reruns", Run.objects.defer("plan")), "reruns__scores")
+    runs = runs.prefetch_related(
+        Prefetch("reruns", Run.objects.defer("plan")), "reruns__scores", "reruns__audit"
+    )
     related = ("method__team", "image", "resource_class")
-    for run in runs.select_related("version__split", *(f"submission__{name}" for name in related)):
+    admitted = list(runs.select_related("version__split", *(f"submission__{r}" for r in related)))
+    withheld = withheld_submissions()  # After the runs, so that none can finish unseen by it.
+    for run in admitted:
         own = scores[run.submission_id]
         if version.pk not in own:
             return  # Not scored on this version yet, which must not be told as "needs a run".
         marks: dict[int, Marks] = {pk: score.marks for pk, score in own.items() if score.marks}
         results = scopes.results(marks)
-        why = withheld.get(run.submission_id, "")
+        why = withheld.get(
+            run.submission_id, "" if scopes.sizes()["hidden"] else Run.Withheld.NO_ITEMS
+        )
         if not board.is_upstream:
             _release(own[version.pk], None if why else results.get("hidden"), why)
         if run.submission.is_public and not why:
@@ -66,10 +73,27 @@ def publish(board_id: int) -> None:
         baselines=baseline_rows(scopes),
         entries=ranked(entries, scopes.track.metrics[0].key),
     ).model_dump_json()
-    if board.current is None or board.current.body != body:
-        board.current = Publication.objects.create(board=board, version=version, body=body)
+    _switch(board, version, body)
     board.sources = sources
     board.save()
+
+
+def _switch(board: Board, version: SplitVersion, body: str) -> None:
+    if board.current is None or board.current.body != body:
+        board.current = Publication.objects.create(board=board, version=version, body=body)
+        board.save()
+
+
+def _drop_withdrawn(board: Board) -> None:
+    """While a new version waits for its audit, a team can still take back what it showed."""
+    if board.current:
+        document = BoardDocument.model_validate_json(board.current.body)
+        shared = dict(Submission.objects.filter(is_public=True).values_list("pk", "is_shared"))
+        kept = [entry for entry in document.entries if entry.submission in shared]
+        for entry in kept:
+            entry.is_shared &= shared[entry.submission]
+        document.entries = ranked(kept, next(iter(document.metrics)))
+        _switch(board, board.current.version, document.model_dump_json())
 
 
 def _admitted_runs(board: Board) -> QuerySet[Run]:
@@ -102,7 +126,12 @@ def sources_of(board: Board, scopes: Scopes, withheld: Mapping[int, str]) -> str
             # A split with no twin takes its constant guess from these.
             list(Split.objects.filter(is_hidden=False).values_list("current", flat=True)),
             list(_scores(board, scopes).order_by("pk").values_list("pk", *fields)),
-            list(reruns.order_by("pk").values_list("pk", flat=True)),
+            [
+                [pk, bool(audited)]
+                for pk, audited in reruns.order_by("pk").values_list(
+                    "pk", "run__audit__finished_at"
+                )
+            ],
             sorted(withheld.items()),
             {scope: sorted(names) for scope, names in scopes.blocked.items()},
         ]

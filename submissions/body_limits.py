@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -40,6 +40,8 @@ class BodyLimitMiddleware(MiddlewareMixin):
     def process_view(
         self, request: HttpRequest, view: Callable[..., Any], *_: Any
     ) -> HttpResponse | None:
+        if "\0" in request.path:
+            raise Http404  # No name holds one, and PostgreSQL refuses to look for it.
         if (length := content_length(request)) <= SMALL_BODY_BYTES:
             return None
         extra = view.body_limit(request) if hasattr(view, "body_limit") else 0

@@ -171,7 +171,7 @@ def _add_result(report: RunReport, run: Run) -> None:
     score = next(
         (s for s in run.scores.all() if s.version_id == run.version.split.current_id), None
     )
-    if score and score.withheld in (Run.Withheld.HELD, Run.Withheld.EXCLUDED):
+    if score and score.withheld not in ("", Run.Withheld.AUDITING):
         report.state, report.note = score.withheld, score.get_withheld_display()
     elif score and score.marks is None:
         report.note = "The split has new items, so this method needs a new run."

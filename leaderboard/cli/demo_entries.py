@@ -10,7 +10,7 @@ from knox.models import AuthToken
 from audits.gates import blocked_items
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
-from benchmarks.models import Split
+from benchmarks.models import Item, Split
 from benchmarks.tracks import Setting
 from leaderboard.cli.client import Client
 from leaderboard.cli.output import err, out
@@ -108,9 +108,10 @@ def _is_entered(user: User, order: Order, sandboxed: bool) -> bool:
     if not sandboxed and newest.image and newest.runs.filter(original=None, state__in=Run.ACTIVE):
         submitting.cancel(newest)  # It would wait for an engine for ever.
         return False
-    covered = set(newest.runs.values_list("version", flat=True))
+    covered = {key for plan in newest.runs.values_list("plan", flat=True) for key, _ in plan}
+    items = Item.objects.filter(version__in=[split.version for split in order.splits])
     same_models = newest.model_map == {alias: model.name for alias, model in order.models.items()}
-    return same_models and all(split.current_id in covered for split in order.splits)
+    return same_models and covered.issuperset(items.values_list("input", flat=True))
 
 
 class Progress:

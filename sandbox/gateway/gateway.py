@@ -197,7 +197,7 @@ class _LiveItem(ItemGateway):
     def _within_budget(self, request: Request, occurrence: int) -> Call:
         worst = request.model.cost(*most_tokens(request))
         try:
-            self._budget.reserve(worst, self._stalls)
+            self._budget.reserve(worst)  # Not a stall: the method brought this wait on itself.
         except BudgetSpent:
             message = (
                 f"This call may cost ${worst / 1e9:.4f}, more than is left of the item's budget. "

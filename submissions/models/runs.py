@@ -33,6 +33,7 @@ class Run(models.Model):
     class Withheld(models.TextChoices):
         AUDITING = "auditing"
         HELD = "held", "Held: a check has flagged this submission, and a maintainer will look."
+        NO_ITEMS = "no-items", "Every item of this split is left out until its flags are reviewed."
         EXCLUDED = "excluded", "A maintainer has excluded this submission after a review."
 
     ACTIVE = (State.BLOCKED, State.QUEUED, State.RUNNING, State.PAUSED)

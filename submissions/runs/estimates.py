@@ -3,6 +3,7 @@
 from django.db.models import Sum
 from django.db.models.functions import Length
 
+from benchmarks.models import TraceInput
 from submissions.models import Prediction, Run, Submission
 from submissions.runs.disclosure import rounded_amount
 
@@ -16,7 +17,8 @@ def estimate_runs(submission: Submission) -> None:
         sums = (sample if sample.exists() else checked).aggregate(
             cost=Sum("cost"), length=Sum(Length("input__body"))
         )
-        length = run.version.items.aggregate(length=Sum(Length("input__body")))["length"]
+        inputs = TraceInput.objects.filter(pk__in=[key for key, _ in run.plan])  # Probes too.
+        length = inputs.aggregate(length=Sum(Length("body")))["length"]
         # Rounded, as it would otherwise tell the hidden traces' exact length.
         estimate = rounded_amount(sums["cost"] * length // sums["length"])
         Run.objects.filter(pk=run.pk).update(estimate=estimate)

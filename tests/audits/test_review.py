@@ -13,6 +13,7 @@ from leaderboard.pipeline import advance
 from sandbox.bundles import read_bundle
 from submissions.models import Charge, ResourceClass, Run
 from submissions.runs.recordings import bundle_of
+from submissions.submitting import set_public
 from tests.support.archives import docker_archive
 from tests.support.model_runs import register
 from tests.support.provider import scripted_provider
@@ -236,3 +237,28 @@ def test_a_model_audits_on_demand_from_the_months_budget(split, client):
     assert set(Flag.objects.filter(name="model-auditor").values_list("severity")) == {("note",)}
     assert sum(Charge.objects.filter(team=None).values_list("cost", flat=True)) == 12 * 12 * 10**6
     assert not Audit.objects.filter(finished_at=None).exists()
+
+
+def test_a_flaw_that_a_later_import_brings_back_is_flagged_again(split):
+    advance()
+    rule(flag := blocking(), Action.EXCLUDE)
+    import_who_and_when([*split.imported, *(make_trace(n, source="Set") for n in range(16, 20))])
+    advance()
+    assert blocking().item == flag.item
+
+
+def test_a_submission_ends_even_if_every_item_is_blocked(client):
+    ResourceClass.objects.create(name="standard")
+    import_who_and_when([make_trace(n, source="Set", step=9) for n in range(8)])
+    report = report_of(enter("zero", always("Alice", 0)))
+    assert (report.ended, report.runs[-1].state) == (True, "no-items")
+    assert client.get(BOARD).status_code == 200
+
+
+def test_a_team_can_withdraw_while_a_version_waits_for_its_audit(split, client, monkeypatch):
+    submission = enter("zero", always("Alice", 0))
+    monkeypatch.setattr(audit, "apply_async", lambda **options: None)
+    rule(blocking(), Action.EXCLUDE)
+    set_public(submission, False)
+    advance()
+    assert board(client)["entries"] == []
