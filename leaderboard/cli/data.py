@@ -33,12 +33,14 @@ def pull(
                 client.check(response)
                 with draft.open("wb") as file:
                     file.writelines(response.iter_bytes())
+            with draft.open("rb") as file:
+                count = sum(1 for _ in file)  # Runs that succeeded come too, and are no items.
             draft.replace(path)
         except (OSError, httpx.TransportError) as error:
             raise InputError(f"{path} could not be downloaded: {error}") from None
-        files[str(path)] = split["items"]
+        files[str(path)] = count
         if not as_json:
             note = "" if split["readers"] == "public" else " (please do not republish them)"
-            out.print(f"{path}: {split['items']} traces{note}")
+            out.print(f"{path}: {count} traces{note}")
     if as_json:
         print_json({"files": files})

@@ -134,7 +134,7 @@ def test_no_label_goes_in_and_nothing_hidden_comes_out(site, traces, engine, pyt
 
 
 def label_free_hash(trace):
-    fields = ("question", "source", "agents", "tools", "policy", "steps")
+    fields = ("question", "source", "agents", "tools", "policy", "steps", "parents_inferred")
     request = {"task": "attribute", "answer": None} | {k: trace[k] for k in fields if k in trace}
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
 

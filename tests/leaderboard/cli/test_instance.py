@@ -33,7 +33,9 @@ def test_setup_generates_a_password_and_keeps_everything_when_repeated(site):
 
 
 def test_own_traces_become_a_hidden_split(site):
-    site.json("causal", "generate", "--seed", "own", "--count", 4, "--out", "own.jsonl")
+    site.json(
+        "causal", "generate", "--failures-only", "--seed", "own", "--count", 4, "--out", "own.jsonl"
+    )
     split = site.json("import-split", "own.jsonl", "--name", "Support logs")
     assert (split["slug"], split["items"], split["is_hidden"]) == ("support-logs", 4, True)
 
