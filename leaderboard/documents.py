@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from audits.health import Health
 from benchmarks.breakdowns import Breakdowns
 from benchmarks.results import Result
+from judges.scores import JudgedScore, Standing
 from sandbox.manifests import Manifest
 from submissions.descriptions import MethodDescription, ModelUse, Resources, SplitDescription
 from submissions.runs.reruns import Reproduction
@@ -45,6 +46,7 @@ class Entry(Row):
     is_shared: bool = Field(description="Whether its image and dev bundle can be downloaded.")
     dev_run: int | None
     breakdowns: Breakdowns
+    judged: JudgedScore | None = Field(None, description="Only once the judge has passed.")
 
 
 class VersionNote(BaseModel):
@@ -71,5 +73,6 @@ class BoardDocument(BaseModel):
     scopes: dict[Scope, int] = Field(description="The sets of items scored, and their sizes.")
     breakdown_scope: Scope | None = Field(description="The items that breakdowns are of.")
     audit: AuditSummary | None = Field(description="Null on the unaudited upstream board.")
+    judging: Standing | None = Field(description="Null on an upstream or superseded board.")
     baselines: list[Baseline]
     entries: list[Entry]

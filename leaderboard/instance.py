@@ -40,7 +40,7 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         _add_tasks(say, download)
         say("Generating the causal splits, and proving their labels by replay…")
         import_causal(settings.CAUSAL_ITEMS, instance_tasks())
-    if (folder := _public("agentrx")) and not Split.objects.filter(slug=AGENTRX_SLUG).exists():
+    if (folder := public_data("agentrx")) and not Split.objects.filter(slug=AGENTRX_SLUG).exists():
         import_agentrx(read_tau_bench(folder))
         import_second_labels(read_agentrx_labels(folder / "magentic_one_ground_truth.json"))
     say("Auditing…")
@@ -51,14 +51,14 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         say(f"  {split.title}: {version.item_count} items, version {version.number}{left_out}")
 
 
-def _public(name: str) -> Path | None:
+def public_data(name: str) -> Path | None:
     public = os.environ.get("BLAMEBOARD_DATA")
     return Path(public, name) if public and Path(public, name).is_dir() else None
 
 
 def _add_tasks(say: Say, download: bool) -> None:
     """Copied into the home, since replaying a trace needs them for as long as it is shown."""
-    folder = _public("tasks")
+    folder = public_data("tasks")
     if folder is None and download:
         say("Downloading GSM8K and τ²-bench retail…")
         try:
@@ -75,7 +75,7 @@ def _add_tasks(say: Say, download: bool) -> None:
 
 
 def _add_who_and_when(folder: Path | None, say: Say, download: bool) -> None:
-    folder = folder or _public("who-and-when")
+    folder = folder or public_data("who-and-when")
     if folder is None and download:
         say("Downloading Who&When…")
         try:

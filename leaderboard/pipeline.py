@@ -6,6 +6,7 @@ from audits.jobs import audit_what_is_due
 from audits.tasks import audit
 from benchmarks.models import Split
 from benchmarks.tracks import Setting
+from judges.tasks import is_judging_due, judge_what_is_due
 from leaderboard.publishing import publish, sources_of
 from leaderboard.scopes import Scopes
 from submissions.runs.leases import requeue_expired
@@ -24,6 +25,8 @@ def advance() -> None:
     scheduling.schedule()
     if scheduling.due().exists():
         audit.apply_async(expires=60)
+    if is_judging_due():
+        judge_what_is_due.apply_async(expires=60)
     refresh_boards()
 
 

@@ -10,6 +10,8 @@ from audits.gates import is_audited, withheld_submissions
 from benchmarks.hashing import digest
 from benchmarks.models import Split, SplitVersion
 from benchmarks.results import Marks, Result
+from judges.models import Bench
+from judges.scores import Scorer, judging_state, standing
 from leaderboard.audit_summaries import audit_summary
 from leaderboard.baselines import baseline_rows
 from leaderboard.documents import BoardDocument
@@ -26,7 +28,8 @@ def publish(board_id: int) -> None:
     """Release the scores that pass the gates, and switch the board to them in one step.
 
     The gates: a version waits for its audit, and leaves out items with an open blocking flag; a
-    submission waits for the audit of each hidden run, and is held while one has an open flag.
+    submission waits for the audit of each hidden run, and is held while one has an open flag;
+    a judged score waits until the newest version of the boards' judge has passed calibration.
     """
     board = Board.objects.select_for_update().get(pk=board_id)
     scopes = Scopes(board.split, upstream=board.is_upstream)
@@ -40,7 +43,10 @@ def publish(board_id: int) -> None:
     scores: dict[int, dict[int, Score]] = defaultdict(dict)
     for score in _scores(board, scopes).select_related("run").defer("run__plan"):
         scores[score.run.submission_id][score.version_id] = score
-    entries = []
+    entries, bench = [], Bench.load()
+    judging, scorer = None if board.is_upstream else standing(bench), None
+    if judging and judging.state == "published" and bench.judge:
+        scorer = Scorer(bench.judge, version, scopes.blocked["hidden"])
     runs = _admitted_runs(board).filter(version__split=board.split).defer("plan")
     runs = runs.prefetch_related(
         Prefetch("reruns", Run.objects.defer("plan")), "reruns__scores", "reruns__audit"
@@ -61,6 +67,7 @@ def publish(board_id: int) -> None:
             _release(own[version.pk], None if why else results.get("hidden"), why)
         if run.submission.is_public and not why:
             entries.append(entry_of(run, results, own, scopes))
+            entries[-1].judged = scorer.score(run) if scorer and "hidden" in results else None
 
     body = BoardDocument(
         track=board.split.track,
@@ -70,6 +77,7 @@ def publish(board_id: int) -> None:
         metrics={metric.key: metric.title for metric in scopes.track.metrics},
         scopes=scopes.sizes(),
         breakdown_scope=scopes.breakdown_scope,
+        judging=judging,
         baselines=baseline_rows(scopes),
         entries=ranked(entries, scopes.track.metrics[0].key),
     ).model_dump_json()
@@ -133,6 +141,7 @@ def sources_of(board: Board, scopes: Scopes, withheld: Mapping[int, str]) -> str
                 )
             ],
             sorted(withheld.items()),
+            None if board.is_upstream else judging_state(),
             {scope: sorted(names) for scope, names in scopes.blocked.items()},
         ]
     )

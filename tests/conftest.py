@@ -6,6 +6,7 @@ import docker
 import pytest
 
 from audits.tasks import audit
+from judges.tasks import judge_what_is_due
 from tests.support import browser, images, services
 
 
@@ -40,8 +41,9 @@ def stay_on_this_machine(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def audits_at_once(monkeypatch):
-    """With no worker to take it, the pipeline's audit task runs when it is queued."""
+    """With no worker to take them, audits and judging run when they are queued."""
     monkeypatch.setattr(audit, "apply_async", lambda **options: audit())
+    monkeypatch.setattr(judge_what_is_due, "apply_async", lambda **options: judge_what_is_due())
 
 
 @pytest.fixture(scope="session")

@@ -48,10 +48,26 @@ def find_columns(headings: Sequence[str], columns: Columns, place: str) -> dict[
 
 
 def read_table(text: str, name: str, columns: Columns, required: Collection[str]) -> list[Row]:
-    """The rows under the header, trimmed, without blank rows, comments or repeated headers."""
+    """The wanted columns of the rows under the header."""
+    place, header, rows = _body(text, name, [columns[column] for column in required])
+    positions = find_columns(header, columns, place)
+    return [Row(at, {column: cells[n] for column, n in positions.items()}) for at, cells in rows]
+
+
+def read_grid(text: str, name: str, required: Sequence[Collection[str]]) -> list[Row]:
+    """Every column, by its own heading."""
+    place, header, rows = _body(text, name, required)
+    if twice := [heading for heading in header if heading and header.count(heading) > 1]:
+        raise InputError(f"{place}: two columns are named {twice[0]!r}. Rename or remove one.")
+    return [Row(at, dict(zip(header, cells, strict=False))) for at, cells in rows]
+
+
+def _body(
+    text: str, name: str, required: Sequence[Collection[str]]
+) -> tuple[str, list[str], list[tuple[str, list[str]]]]:
+    """The header's place and cells, and the rows: trimmed, and not blank, comments or headers."""
     lines = io.StringIO(text).readlines()
-    start, separator, header = _find_header(lines, name, [columns[c] for c in required])
-    positions = find_columns(header, columns, f"{name}, line {start + 1}")
+    start, separator, header = _find_header(lines, name, required)
     rows = []
     for place, cells in _rows(lines, start + 1, separator, name):
         is_comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
@@ -63,8 +79,8 @@ def read_table(text: str, name: str, columns: Columns, required: Collection[str]
                 f"Put quotes around a value that holds {separator!r}."
             )
         cells += [""] * (len(header) - len(cells))
-        rows.append(Row(place, {column: cells[at] for column, at in positions.items()}))
-    return rows
+        rows.append((place, cells))
+    return f"{name}, line {start + 1}", header, rows
 
 
 def _find_header(

@@ -46,7 +46,7 @@ def audit(
     suite = Suite(
         traces,
         dev=load_traces(dev) if dev else (),
-        answers={str(f): _answers(f, traces) for f in [*(predictions or []), *(more or [])]},
+        answers={str(f): answers_in(f, traces) for f in [*(predictions or []), *(more or [])]},
         second_labels=read_agentrx_labels(labels) if labels else {},
         tasks=tasks,
     )
@@ -68,7 +68,7 @@ def audit(
     return None
 
 
-def _answers(file: Path, traces: list["Trace"]) -> dict[str, "JsonObject | None"]:
+def answers_in(file: Path, traces: list["Trace"]) -> dict[str, "JsonObject | None"]:
     from benchmarks.formats.predictions import read_predictions
     from benchmarks.pairing import pair_entries
 

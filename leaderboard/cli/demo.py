@@ -44,6 +44,7 @@ def demo(
     from leaderboard.instance import fill
 
     fill(data, err.print)
+    demo_entries.report_on_pandalm()
     user, password = demo_entries.demo_account()
     assert user.team is not None
     model_order = offer_models(user.team, with_models)

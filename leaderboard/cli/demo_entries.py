@@ -12,12 +12,17 @@ from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Item, Split
 from benchmarks.tracks import Setting
+from judges.models import Calibration
+from judges.science.calibration import calibrate
+from judges.science.rating_files import read_rated
+from judges.science.reports import Policy
+from judges.science.scales import ratings_from
 from leaderboard.cli.client import Client
 from leaderboard.cli.output import err, out
 from leaderboard.cli.scorecards import plain_table
 from leaderboard.cli.sources import archive_of
 from leaderboard.documents import BoardDocument
-from leaderboard.instance import add_maintainer
+from leaderboard.instance import add_maintainer, public_data
 from leaderboard.pipeline import catch_up
 from leaderboard.reading import published_boards
 from leaderboard.site.home import write_private
@@ -49,6 +54,16 @@ def demo_account() -> tuple[User, str | None]:
         user.team, _ = Team.objects.get_or_create(name=TEAM, defaults={"hidden_run_quota": QUOTA})
         user.save()
     return user, password if user.check_password(password) else None
+
+
+def report_on_pandalm() -> None:
+    """A real calibration to look at, as the demo makes up no labels."""
+    if (folder := public_data("ratings/pandalm")) and not Calibration.objects.filter(
+        judge=None
+    ).exists():
+        ratings = ratings_from(read_rated((folder / "ratings.csv").read_bytes(), "ratings.csv"))
+        report = calibrate(ratings, "Two judges against PandaLM's annotators", Policy())
+        Calibration.objects.create(report=report.model_dump_json())
 
 
 def submit_bundled_methods(user: User, url: str, model_order: JsonObject | None) -> bool:

@@ -10,6 +10,7 @@ import typer
 from benchmarks.errors import InputError
 from leaderboard.cli import (
     audit,
+    calibrate,
     causal,
     convert,
     data,
@@ -39,6 +40,7 @@ app.command(rich_help_panel=OFFLINE)(convert.convert)
 app.command(rich_help_panel=OFFLINE)(verify.verify)
 app.command(rich_help_panel=OFFLINE)(view.view)
 app.command(rich_help_panel=OFFLINE)(audit.audit)
+app.command(rich_help_panel=OFFLINE)(calibrate.calibrate)
 app.add_typer(causal.app, name="causal", rich_help_panel=OFFLINE)
 
 REMOTE = "Against an instance"

@@ -24,6 +24,7 @@ app.conf.update(
     task_routes={
         "submissions.tasks.work": {"queue": SANDBOX_QUEUE},
         "audits.tasks.*": {"queue": AUDIT_QUEUE},
+        "judges.tasks.*": {"queue": AUDIT_QUEUE},
     },
     task_ignore_result=True,
     worker_enable_remote_control=False,

@@ -96,6 +96,7 @@ EMAIL_TIMEOUT = 10
 INSTALLED_APPS = [
     "leaderboard",
     "audits",
+    "judges",
     "submissions",
     "benchmarks",
     "django.contrib.auth",

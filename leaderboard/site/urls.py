@@ -25,6 +25,7 @@ urlpatterns = [
     path(f"{BOARD}upstream/", pages.board, {"upstream": True}, name="board-upstream"),
     path("benchmark-health/", pages.health, name="health"),
     path("", include("audits.urls")),
+    path("", include("judges.urls")),
     path("splits/<slug:slug>/", trace_pages.split, name="split"),
     path("splits/<slug:slug>/traces/<path:name>/", trace_pages.trace, name="trace"),
     path("api/v1/", include(api_v1)),

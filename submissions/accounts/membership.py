@@ -31,6 +31,7 @@ def sign_up(user: User, invitation: Invitation | None) -> None:
     if mode == "closed":
         raise InputError("Sign-up is closed. Ask a maintainer for an invitation.")
     user.is_active = mode == "open"
+    user.is_labeller = bool(invitation and invitation.is_for_labeller)
     _save_named(user)
     if invitation:
         accept(user, invitation)
@@ -60,6 +61,8 @@ def _save_named(named: User | Team) -> None:
 
 
 def _join(user: User, team: Team) -> None:
+    if user.is_labeller:
+        raise InputError("A labeller reads hidden items, so cannot be in a team.")
     if not User.objects.filter(pk=user.pk, team=None).update(team=team):
         raise InputError(
             "You are in a team already, and an account has one. A maintainer can move you."
@@ -76,7 +79,7 @@ def find_invitation(token: str) -> Invitation | None:
     return open_invitations().filter(token_digest=digest_text(token)).first()
 
 
-def invite(by: User, team: Team | None, email: str = "") -> str:
+def invite(by: User, team: Team | None, email: str = "", *, is_for_labeller: bool = False) -> str:
     """Return the link, which is also mailed where there is an address and a mail server."""
     if open_invitations().filter(invited_by=by).count() >= MAX_OPEN_INVITATIONS:
         raise InputError(f"You have {MAX_OPEN_INVITATIONS} open invitations. Withdraw some first.")
@@ -86,6 +89,7 @@ def invite(by: User, team: Team | None, email: str = "") -> str:
         team=team,
         invited_by=by,
         email=email,
+        is_for_labeller=is_for_labeller,
         expires_at=timezone.now() + INVITATION_LIFE,
     )
     link = settings.SITE_URL + reverse("invitation", args=[token])

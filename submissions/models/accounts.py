@@ -41,9 +41,17 @@ class User(AbstractUser):
     """`is_staff` marks a maintainer. One team per account, so that quota cannot be pooled."""
 
     team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="members")
+    is_labeller = models.BooleanField("labeller", default=False, help_text="Reads hidden items.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(Lower("username"), name="one_user_a_name")]
+        constraints = [
+            models.UniqueConstraint(Lower("username"), name="one_user_a_name"),
+            models.CheckConstraint(
+                condition=models.Q(is_labeller=False) | models.Q(team=None),
+                name="a_labeller_has_no_team",
+                violation_error_message="A labeller reads hidden items, so cannot be in a team.",
+            ),
+        ]
 
 
 class Invitation(models.Model):
@@ -52,6 +60,7 @@ class Invitation(models.Model):
     token_digest = models.CharField(max_length=64, unique=True)
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="invitations")
     invited_by = models.ForeignKey(User, models.CASCADE, related_name="invitations")
+    is_for_labeller = models.BooleanField(default=False)
     email = models.EmailField(blank=True)
     expires_at = models.DateTimeField()
 

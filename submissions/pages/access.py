@@ -28,7 +28,7 @@ def member_required(view: View) -> View:
     @wraps(view)
     def guarded(request: SignedIn, **kwargs: Any) -> HttpResponse:
         if request.user.team is None:
-            return redirect("team-new")
+            return redirect("label" if request.user.is_labeller else "team-new")
         return view(request, request.user.team, **kwargs)
 
     return login_required(guarded)

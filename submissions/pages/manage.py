@@ -25,7 +25,7 @@ from submissions.waking import wake_pipeline
 class UserForm(forms.ModelForm[User]):
     class Meta:
         model = User
-        fields = ["email", "team", "is_active", "is_staff"]
+        fields = ["email", "team", "is_labeller", "is_active", "is_staff"]
         labels = {"is_active": "May sign in", "is_staff": "Maintainer"}
         help_texts = {"is_active": "", "is_staff": "Maintainers can read the hidden splits."}
 

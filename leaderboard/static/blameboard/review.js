@@ -1,9 +1,9 @@
-// Keys for reviewing: j, k and x in the queue, and each control's own data-key.
+// Keys for reviewing and labelling: j, k and x in the queue, and each control's own data-key.
 const links = [...document.querySelectorAll(".queue tbody a")];
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("select, textarea, input:not([type=checkbox], [type=radio])");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isTyping || (event.repeat && !"jk".includes(event.key)) || event.ctrlKey || event.metaKey || event.altKey) return;
   const row = event.target.closest("tr");
   const control = [...document.querySelectorAll("[data-key]")].find((c) => c.dataset.key === event.key);
   const move = { j: 1, k: -1 }[event.key];

@@ -1,0 +1,1 @@
+"""LLM judges, human labels, and the calibration of one against the other."""

@@ -1,0 +1,54 @@
+"""What there is to judge in a run."""
+
+import json
+
+from django.db.models import QuerySet
+
+from benchmarks.facts import json_text
+from benchmarks.models import Item, SplitVersion
+from judges.models import Example
+from judges.science.judging import Case
+from submissions.models import Run
+
+MOST_CHARACTERS = 3000  # Of each part, the same for the judge and for people.
+
+# Item → its question, its labelled step and the reference reason.
+References = dict[str, tuple[str, Case]]
+
+
+def public_runs(*kinds: str) -> QuerySet[Run]:
+    runs = Run.objects.filter(kind__in=kinds, state=Run.State.FINISHED, submission__is_public=True)
+    return runs.select_related("version__split__current", "submission__method").defer("plan")
+
+
+def references(version: SplitVersion) -> References:
+    """By item name: its input's key, and its case with no explanation yet."""
+    found = {}
+    for item in Item.objects.filter(version=version).select_related("input", "truth").iterator(50):
+        given, label = json.loads(item.input.body), json.loads(item.truth.body)["label"]
+        if (label.get("reason") or "").strip() and label["step"] < len(given["steps"]):
+            step = given["steps"][label["step"]]
+            parts = (
+                given.get("question", ""),
+                f"{step['agent']}: {step['content']}",
+                label["reason"],
+            )
+            question, said, reason = (part[:MOST_CHARACTERS] for part in parts)
+            found[item.name] = (item.input_id, Case(question, said, reason, ""))
+    return found
+
+
+def cases_of(run: Run, known: References) -> dict[str, Case | None]:
+    """By item name. None where the method gave no reason, which is wrong with no judging."""
+    bodies = dict(run.predictions.values_list("input", "body"))
+    cases: dict[str, Case | None] = {}
+    for name, (key, case) in known.items():
+        reason = ((json.loads(bodies.get(key, "null")) or {}).get("reason") or "").strip()
+        cases[name] = (
+            Case(**vars(case) | {"explanation": reason[:MOST_CHARACTERS]}) if reason else None
+        )
+    return cases
+
+
+def example_of(case: Case) -> Example:
+    return Example.objects.get_or_create(key=case.key, defaults={"body": json_text(vars(case))})[0]

@@ -1,0 +1,1 @@
+"""The pages of judges, labellers and calibration reports."""

@@ -1,0 +1,218 @@
+"""The maintainers' pages: writing and trying judges, samples, labels and the policy."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from pydantic import ValidationError
+
+from benchmarks.errors import InputError
+from judges import labels, sampling, verdicts
+from judges.calibrations import request_calibration
+from judges.cases import public_runs
+from judges.models import Bench, Judge, Sample
+from judges.science import judging
+from judges.science.rating_files import MAX_BYTES, read_rated, write_rated
+from judges.science.reports import Policy
+from judges.scores import standing
+from sandbox.gateway.providers import ProviderClient
+from sandbox.outcomes import PlatformFault
+from submissions.accounts import membership
+from submissions.body_limits import body_limit
+from submissions.budgets import NANO
+from submissions.models import Run
+from submissions.pages.access import (
+    SignedIn,
+    form_page,
+    maintainer_required,
+    posted,
+    refusal_shown,
+    secret_page,
+)
+from submissions.waking import wake_pipeline
+
+JUDGE_FIELDS = ["name", "model", "prompt", "rubric", "temperature", "max_tokens"]
+JudgeForm = forms.modelform_factory(
+    Judge, fields=JUDGE_FIELDS, widgets={"rubric": forms.Textarea({"rows": 5})}
+)
+TRIED = 5
+
+
+class SampleForm(forms.Form):
+    size = forms.IntegerField(initial=100, min_value=1, max_value=5000, label="Examples")
+    overlap = forms.IntegerField(initial=50, min_value=0, label="Of them, for several people")
+    people = forms.IntegerField(initial=2, min_value=2, max_value=9, label="How many people")
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(help_text="CSV, xlsx or JSON Lines, with the item ids of an export.")
+    by_people = forms.BooleanField(label="People made these labels, not a model")
+
+
+class BenchForm(forms.ModelForm[Bench]):
+    class Meta:
+        model = Bench
+        fields = ["judge_name", "budget"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        names = sorted(set(Judge.objects.values_list("name", flat=True)))
+        self.fields["judge_name"] = forms.ChoiceField(
+            choices=[("", "none"), *zip(names, names, strict=True)],
+            required=False,
+            label="The boards' judge",
+        )
+        for name, value in self.instance.policy:
+            self.fields[name] = forms.FloatField(
+                initial=value, label=Policy.model_fields[name].description
+            )
+
+    def clean(self) -> None:
+        super().clean()
+        try:
+            self.instance.policy_fields = Policy.model_validate(self.cleaned_data).model_dump()
+        except ValidationError as error:
+            for each in error.errors():
+                self.add_error(str(each["loc"][0]), each["msg"])
+
+
+def the_judge() -> Judge:
+    if (judge := Bench.load().judge) is None:
+        raise InputError("There is no judge yet, and so no rubric to label by.")
+    return judge
+
+
+@maintainer_required
+def overview(request: SignedIn) -> HttpResponse:
+    bench, form = Bench.load(), SampleForm(posted(request))
+    if form.is_valid():
+        with refusal_shown(form):
+            sampling.draw_for_calibration(**form.cleaned_data)
+            return redirect("manage-judges")
+    context = {
+        "bench": bench,
+        "standing": standing(bench),
+        "judges": Judge.objects.select_related("model"),
+        "spent": verdicts.spent() / NANO,
+        "form": form,
+        "samples": Sample.objects.filter(run=None).annotate(size=Count("draws")),
+        "wanting": labels.wanting_labels(bench.judge).count() if bench.judge else 0,
+        "runs": public_runs(Run.Kind.HIDDEN).filter(sample=None),
+    }
+    return render(request, "judges/overview.html", context)
+
+
+@maintainer_required
+def write(request: SignedIn, pk: int | None = None) -> HttpResponse:
+    earlier = None if pk is None else get_object_or_404(Judge, pk=pk)
+    initial = {name: getattr(earlier, name) for name in JUDGE_FIELDS} if earlier else {}
+    form, tried = JudgeForm(posted(request), initial=initial), []
+    if form.is_valid():
+        with refusal_shown(form):
+            judge = form.save(commit=False)
+            judge.provider_name = judge.model.provider_name
+            if "try" in request.POST:
+                tried = _try(judge)
+            elif (
+                earlier and not form.has_changed() and earlier.provider_name == judge.provider_name
+            ):
+                raise InputError("Nothing has changed.")
+            else:
+                _save(judge)
+                messages.success(request, f"{judge} is saved, and is not calibrated.")
+                return redirect("manage-judges")
+    return render(request, "judges/write.html", {"form": form, "tried": tried, "earlier": earlier})
+
+
+def _try(judge: Judge) -> list[tuple[judging.Case, judging.Judged]]:
+    cases = [example.case for example in sampling.examples_to_try(TRIED)]
+    try:
+        with verdicts.gateway_of(judge, ProviderClient(pauses=(1,))) as gateway:
+            return [
+                (c, judging.judge(judge.instrument, c, gateway, settings.SPLIT_KEY)) for c in cases
+            ]
+    except PlatformFault as fault:
+        raise InputError(str(fault)) from fault
+
+
+@transaction.atomic
+def _save(judge: Judge) -> None:
+    bench = Bench.objects.select_for_update().get(pk=Bench.load().pk)
+    judge.number = Judge.objects.filter(name=judge.name).count() + 1
+    judge.save()
+    Bench.objects.update(judge_name=bench.judge_name or judge.name)
+    wake_pipeline()
+
+
+@require_POST
+@maintainer_required
+def calibrate(request: SignedIn, pk: int) -> HttpResponse:
+    request_calibration(get_object_or_404(Judge, pk=pk))
+    Bench.objects.update(retry_at=None)
+    messages.success(request, "The calibration is queued. Its report will be public.")
+    return redirect("manage-judges")
+
+
+@require_POST
+@maintainer_required
+def draw_for_run(request: SignedIn, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        sampling.draw_for_run(get_object_or_404(public_runs(Run.Kind.HIDDEN), pk=pk))
+    return redirect("manage-judges")
+
+
+@maintainer_required
+def edit_bench(request: SignedIn) -> HttpResponse:
+    form = BenchForm(posted(request), instance=Bench.load())
+    if form.is_valid():
+        form.instance.retry_at = None
+        form.save()
+        wake_pipeline()
+        return redirect("manage-judges")
+    text = "A changed policy applies to later calibrations. Each report records its own."
+    return form_page(request, form, "The boards' judge and the policy", "Save", text)
+
+
+@require_POST
+@maintainer_required
+def invite_labeller(request: SignedIn) -> HttpResponse:
+    with refusal_shown(request):
+        link = membership.invite(request.user, None, is_for_labeller=True)
+        text = "It works once, for 14 days. A labeller reads parts of hidden items, and can join no team."
+        return secret_page(request, "A labeller's invitation", text, link)
+    return redirect("manage-judges")
+
+
+@body_limit(lambda request: MAX_BYTES if request.user.is_staff else 0)
+@maintainer_required
+def import_labels(request: SignedIn) -> HttpResponse:
+    form = ImportForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusal_shown(form):
+            file = form.cleaned_data["file"]
+            count = labels.import_labels(
+                the_judge(), request.user, read_rated(file.read(), file.name)
+            )
+            messages.success(request, f"{count} new labels were imported.")
+            return redirect("manage-judges")
+    return form_page(request, form, "Import labels", "Import")
+
+
+@maintainer_required
+def export_labels(request: SignedIn, suffix: str) -> HttpResponse:
+    with refusal_shown(request):
+        rows = (
+            labels.ratings_under(the_judge())
+            .order_by("pk")
+            .values_list("example", "rater", "label")
+        )
+        content = write_rated(list(rows), suffix, wide="wide" in request.GET)
+        headers = {"Content-Disposition": f'attachment; filename="labels.{suffix}"'}
+        return HttpResponse(content, content_type="application/octet-stream", headers=headers)
+    return redirect("manage-judges")

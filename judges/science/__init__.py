@@ -1,0 +1,1 @@
+"""Agreement, calibration and correction, with no Django."""

@@ -1,0 +1,41 @@
+"""An attributing model as a judge: its agent or step, against people's labels."""
+
+from collections.abc import Mapping, Sequence
+
+from benchmarks.formats.agentrx import RootCause, can_label, question_id
+from benchmarks.hashing import JsonObject
+from benchmarks.matching import agent_key
+from benchmarks.traces import Trace
+from judges.science.ratings import Ratings, Value
+
+
+def attribution_ratings(
+    traces: Sequence[Trace],
+    runs: Mapping[str, Mapping[str, JsonObject | None]],
+    second: Mapping[str, RootCause],
+    target: str,
+) -> Ratings:
+    """`target` is agent or step. Each team of annotators counts as one person."""
+
+    def value(answer: JsonObject) -> Value | None:
+        said = answer.get(target)
+        return None if said is None else agent_key(said) if target == "agent" else f"step {said}"
+
+    labelled = [trace for trace in traces if trace.label]
+    teams = {
+        "the benchmark's annotators": {t.id: t.truth()["label"] for t in labelled},
+        "AgentRx's annotators": {
+            t.id: vars(second[question_id(t)]) for t in labelled if can_label(t, second)
+        },
+    }
+    ratings = Ratings(context={t.id: {"split": t.source} for t in labelled if t.source})
+    for team, labels in teams.items():
+        if labels:
+            ratings.humans[team] = {id: value(label) or "" for id, label in labels.items()}
+    for name, answers in runs.items():
+        # An item that a run skipped, of a subset that it covers, is an invalid verdict.
+        covered = {trace.source for trace in labelled if trace.id in answers}
+        ratings.judges[name] = {
+            t.id: value(answers.get(t.id) or {}) for t in labelled if t.source in covered
+        }
+    return ratings

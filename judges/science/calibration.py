@@ -1,0 +1,174 @@
+"""Do the humans agree, and does each judge agree with them?"""
+
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations, pairwise
+from statistics import fmean
+
+import numpy as np
+
+from judges.science import gate, judge_errors
+from judges.science.alpha import Units, alpha_of
+from judges.science.alt_test import LEAST_ITEMS, alt_test
+from judges.science.correction import corrected_rate, powered_mean
+from judges.science.judge_errors import share_of
+from judges.science.kappa import kappa_between
+from judges.science.ratings import Level, Ratings, Value, shown
+from judges.science.reports import Humans, JudgeReport, Policy, Report, Trials
+from judges.science.resampling import Floats, Stat, estimate
+
+RESAMPLES = 2000
+MOST_CLASSES, MOST_PEOPLE_PAIRED, LEAST_TO_CORRECT = 12, 12, 50
+NO_VARIATION = "the raters share no item, or give one label throughout"
+
+
+def calibrate(
+    ratings: Ratings,
+    title: str,
+    policy: Policy,
+    *,
+    resamples: int = RESAMPLES,
+    trials: Mapping[str, Trials] | None = None,
+    other_faults: Sequence[str] = (),
+) -> Report:
+    humans = _humans(ratings, resamples)
+    faults, judges = [*gate.human_faults(humans, policy), *other_faults], {}
+    for name in ratings.judges:
+        judge = judges[name] = _judge(ratings, name, policy, resamples, (trials or {}).get(name))
+        judge.reasons = [*faults, *gate.judge_faults(judge, humans.people, policy)]
+        judge.passed = not judge.reasons
+        judge.more_labels = gate.more_labels(judge, policy)
+    return Report(
+        title=title,
+        summary=gate.summarise(judges, faults),
+        level=ratings.level,
+        policy=policy,
+        resamples=resamples,
+        humans=humans,
+        judges=judges,
+    )
+
+
+def _humans(ratings: Ratings, resamples: int) -> Humans:
+    units, items = Units(ratings.by_item.values()), list(ratings.by_item)
+    is_numeric = not any(isinstance(value, str) for value in ratings.scale)
+    levels = [ratings.level, *([Level.NOMINAL, Level.ORDINAL, Level.INTERVAL] * is_numeric)]
+    alphas = {level: alpha_of(units, level, resamples) for level in dict.fromkeys(levels)}
+    people = list(ratings.humans.items())[:MOST_PEOPLE_PAIRED]
+    return Humans(
+        people=len(ratings.humans),
+        items=len(items),
+        overlap=int(units.counts.sum()),
+        without_majority=len(items) - len(ratings.majority),
+        alpha=alphas[ratings.level].value,
+        alpha_interval=alphas[ratings.level].interval,
+        alphas=alphas,
+        raw_agreement=estimate(
+            units.raw_agreement, units.counts, resamples, "no item is rated by two people"
+        ),
+        kappas={
+            f"{a} and {b}": estimate(
+                kappa_between(items, one, other, ratings.level), np.ones(len(items)), 1, ""
+            ).value
+            for (a, one), (b, other) in combinations(people, 2)
+        },
+    )
+
+
+def _judge(
+    ratings: Ratings, name: str, policy: Policy, resamples: int, trials: Trials | None
+) -> JudgeReport:
+    asked = {item: said for item, said in ratings.judges[name].items() if item in ratings.by_item}
+    valid = {item: said for item, said in asked.items() if said is not None}
+    snapped, confidence = _on_the_scale(ratings, valid), ratings.confidence.get(name, {})
+    truth = {item: ratings.majority[item] for item in valid if item in ratings.majority}
+    right = {item: snapped[item] == value for item, value in truth.items()}
+    constant, hits = Counter(truth.values()).most_common(1)[0] if truth else (None, 0)
+    lead = np.array(
+        [right[item] - (value == constant) for item, value in truth.items()], dtype=float
+    )
+    stats = {
+        "accuracy": share_of(list(right.values())),
+        "kappa": estimate(
+            kappa_between(list(truth), truth, valid, ratings.level),
+            np.ones(len(truth)),
+            resamples,
+            NO_VARIATION,
+        ),
+        "mean_kappa": _mean_kappa(ratings, valid, resamples),
+        "lead_over_constant": estimate(
+            lambda w: w @ lead / w.sum(axis=1),
+            np.ones(len(lead)),
+            resamples,
+            "no item has a majority",
+        ),
+    }
+    used = [*ratings.scale, *sorted(set(snapped.values()) - set(ratings.scale), key=str)]
+    classes = used if len(used) <= MOST_CLASSES else []
+    cells = Counter((value, snapped[item]) for item, value in truth.items())
+    return JudgeReport(
+        **dict(trials or Trials()),
+        items=len(asked),
+        invalid=len(asked) - len(valid),
+        invalid_rate=1 - len(valid) / len(asked) if asked else 0,
+        **{key: stats[key].value for key in ("accuracy", "kappa", "mean_kappa")},
+        stats=stats,
+        best_constant=None if constant is None else shown(constant),
+        best_constant_accuracy=hits / len(truth) if truth else None,
+        alt_test=alt_test(ratings, valid, policy.epsilon),
+        confusion={shown(a): {shown(b): cells[a, b] for b in classes} for a in classes},
+        sensitivity={
+            shown(c): share_of([right[i] for i in truth if truth[i] == c]) for c in classes
+        },
+        specificity={
+            shown(c): share_of([snapped[i] != c for i in truth if truth[i] != c]) for c in classes
+        },
+        accuracy_by=judge_errors.accuracy_by(ratings, right),
+        method_order=judge_errors.method_order(ratings, valid),
+        reliability=judge_errors.reliability(confidence, right),
+        worst=judge_errors.worst_disagreements(ratings, valid, right, confidence),
+        corrected_mean=_corrected_mean(ratings, name, valid),
+    )
+
+
+def _on_the_scale(ratings: Ratings, judge: Mapping[str, Value]) -> Mapping[str, Value]:
+    """A judge's 3.7 is compared as the nearest value that people used."""
+    if ratings.level is Level.NOMINAL:
+        return judge
+    borders = [(float(a) + float(b)) / 2 for a, b in pairwise(ratings.scale)]
+    return {item: ratings.scale[bisect(borders, float(said))] for item, said in judge.items()}
+
+
+def _mean_kappa(ratings: Ratings, judge: Mapping[str, Value], resamples: int) -> Stat:
+    items = list(judge)
+    people = [p for p in ratings.humans.values() if len(p.keys() & judge.keys()) >= LEAST_ITEMS]
+    if not people:
+        return Stat(why=f"too few items: nobody rated {LEAST_ITEMS} that the judge did")
+    kappas = [kappa_between(items, person, judge, ratings.level) for person in people]
+
+    def mean(weights: Floats) -> Floats:
+        return np.sum([kappa(weights) for kappa in kappas], axis=0, dtype=np.float64) / len(kappas)
+
+    return estimate(mean, np.ones(len(items)), resamples, NO_VARIATION)
+
+
+def _corrected_mean(ratings: Ratings, name: str, labelled: Mapping[str, Value]) -> Stat | None:
+    """It holds only if people rated a random sample, which a file cannot show."""
+    judged = [(item, said) for item, said in ratings.judges[name].items() if said is not None]
+    rest = [said for item, said in judged if item not in labelled]
+    if not rest or len(labelled) < LEAST_TO_CORRECT:
+        return None
+    if len(ratings.scale) == 2:
+        labels = defaultdict(list)
+        for item in labelled.keys() & ratings.majority.keys():
+            labels[shown(labelled[item])].append(ratings.majority[item] == ratings.scale[1])
+        found = corrected_rate(Counter(shown(said) for _, said in judged), labels)
+        what = f"the share of {shown(ratings.scale[1])}"
+    elif ratings.level is not Level.NOMINAL:
+        human = [fmean(map(float, ratings.by_item[item])) for item in labelled]
+        found = powered_mean(human, list(map(float, labelled.values())), list(map(float, rest)))
+        what = "the mean"
+    else:
+        return None
+    return Stat(value=found.value, interval=(found.low, found.high), why=what)

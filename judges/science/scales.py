@@ -1,0 +1,88 @@
+"""From what was written in a cell to a value on a scale."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from benchmarks.errors import InputError
+from judges.science.rating_files import Rated
+from judges.science.ratings import Level, Ratings, Value
+
+BLANK = ("", "na", "n/a", "nan", "null", "#n/a")
+
+
+def _value(label: str) -> Value:
+    text = " ".join(label.casefold().split()).replace("−", "-")
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return text
+    return number if math.isfinite(number) else text
+
+
+class Scale:
+    """Words above the nominal level count as 1, 2, 3… in the order declared."""
+
+    def __init__(self, level: Level, declared: Sequence[str]) -> None:
+        self._level, self._declared = level, list(map(_value, declared))
+        self._numbers = [value for value in self._declared if isinstance(value, float)]
+
+    def is_blank(self, label: str) -> bool:
+        return label.casefold() in BLANK and _value(label) not in self._declared
+
+    def read(self, label: str) -> Value | None:
+        """None for a label that is blank or off the scale."""
+        value, declared = _value(label), self._declared
+        if self.is_blank(label):
+            return None
+        if self._level is Level.NOMINAL:
+            return value if value in declared or not declared else None
+        if len(self._numbers) < len(declared):
+            return declared.index(value) + 1.0 if value in declared else None
+        if isinstance(value, str) or (
+            declared and not min(self._numbers) <= value <= max(self._numbers)
+        ):
+            return None
+        return value
+
+
+def ratings_from(
+    rated: Iterable[Rated], level: Level = Level.NOMINAL, labels: Sequence[str] = ()
+) -> Ratings:
+    ratings, scale = Ratings(level=level), Scale(level, labels)
+    for each in rated:
+        value = scale.read(each.label)
+        if each.is_human and scale.is_blank(each.label):
+            continue  # Missing, not a category.
+        if each.is_human and value is None:
+            raise InputError(
+                f"{each.place}: {each.rater}'s label {each.label!r:.40} is off the {level} scale. "
+                "Mend it, or declare the scale in order with --labels."
+            )
+        if each.rater in (ratings.judges if each.is_human else ratings.humans):
+            raise InputError(f"{each.place}: {each.rater} is both a human and a judge.")
+        earlier: Value | None
+        if each.is_human and value is not None:
+            earlier = ratings.humans.setdefault(each.rater, {}).setdefault(each.item, value)
+        else:
+            earlier = ratings.judges.setdefault(each.rater, {}).setdefault(each.item, value)
+        if earlier != value:
+            raise InputError(
+                f"{each.place}: {each.rater} rates the item {each.item!r:.40} again, differently. "
+                "If the file holds several criteria, choose one with --where COLUMN=VALUE."
+            )
+        ratings.context.setdefault(each.item, {}).update(_context(each.cells))
+        sure = _value(each.cells.get("confidence", ""))
+        if isinstance(sure, float) and 0 <= sure <= 1:
+            ratings.confidence.setdefault(each.rater, {})[each.item] = sure
+    return ratings
+
+
+def _context(cells: Mapping[str, str]) -> dict[str, str]:
+    context = {facet: cells[facet] for facet in ("method", "split", "length") if cells.get(facet)}
+    if context.get("length", "").isdecimal():
+        context["length"] = length_class(int(context["length"][:9]))
+    return context
+
+
+def length_class(characters: int) -> str:
+    return "short" if characters < 150 else "medium" if characters < 600 else "long"

@@ -1,0 +1,84 @@
+"""Getting a judge's verdicts: concurrently, within the budgets, and each paid for once."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import replace
+
+from django.conf import settings
+from django.db.models import Sum
+
+from benchmarks.facts import json_text
+from judges.models import Bench, Judge, Verdict
+from judges.science import judging
+from judges.science.judging import Case
+from sandbox.gateway.gateway import Gateway
+from sandbox.gateway.providers import ProviderClient
+from sandbox.gateway.wallet import Wallet
+from sandbox.model_names import ANY_NAME
+from sandbox.outcomes import PlatformFault
+from submissions.budgets import Account, nano
+from submissions.runs.threads import from_any_thread
+
+CALLS_AT_A_TIME = 8
+
+Question = tuple[Case, bool]  # And whether it is the repeat.
+
+
+def spent() -> int:
+    return Verdict.objects.aggregate(cost=Sum("cost"))["cost"] or 0
+
+
+@contextmanager
+def gateway_of(judge: Judge, client: ProviderClient) -> Iterator[Gateway]:
+    account, left = Account(None), nano(Bench.load().budget) - spent()
+
+    def draw(needed: int) -> int:
+        nonlocal left
+        granted = min(account.draw(needed), left) if needed <= left else 0
+        left -= granted
+        return granted
+
+    wallet = Wallet(from_any_thread(draw))
+    model = replace(judge.model.for_gateway(), provider_name=judge.provider_name)
+    try:
+        with client:
+            yield Gateway({ANY_NAME: model}, client, wallet)
+    finally:
+        account.settle(wallet.spent)
+
+
+def unanswered(judge: Judge, questions: Sequence[Question]) -> list[Question]:
+    known = set(judge.verdicts.values_list("key", "is_repeat"))
+    return [
+        (case, again) for case, again in dict.fromkeys(questions) if (case.key, again) not in known
+    ]
+
+
+def ask(judge: Judge, questions: Sequence[Question]) -> None:
+    """Each verdict is stored as it comes. Raises the provider's or the budget's fault at the end."""
+    faults = []
+    with (
+        gateway_of(judge, ProviderClient()) as gateway,
+        ThreadPoolExecutor(CALLS_AT_A_TIME) as pool,
+    ):
+        asked = {
+            pool.submit(judging.judge, judge.instrument, case, gateway, settings.SPLIT_KEY): (
+                case,
+                again,
+            )
+            for case, again in questions
+        }
+        for future in as_completed(asked):
+            try:
+                said, (case, again) = future.result(), asked[future]
+            except PlatformFault as fault:
+                faults.append(fault)
+                gateway.abort()
+                continue
+            fields = vars(said) | {"replies": json_text(said.replies)}
+            Verdict.objects.get_or_create(
+                judge=judge, key=case.key, is_repeat=again, defaults=fields
+            )
+    if faults:
+        raise faults[0]
