@@ -47,7 +47,8 @@ def human_ratings(judge: Judge) -> Ratings:
 
 def finish(calibration: Calibration) -> None:
     """Once the judge has answered all of `questions_to_calibrate`."""
-    assert (judge := calibration.judge) is not None
+    judge = calibration.judge
+    assert judge is not None
     name, draws, cases = str(judge), list(calibration_draws()), _cases()
     said = {(v.key, v.is_repeat): v for v in judge.verdicts.defer("replies")}
     ratings = human_ratings(judge)

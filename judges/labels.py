@@ -45,8 +45,9 @@ def rate(judge: Judge, user: User, key: str, label: str) -> None:
         or not Draw.objects.filter(example=key).exists()
     ):
         raise InputError("That is no label of an example in a sample.")
-    where = {"example_id": key, "rubric_key": judge.rubric_key, "rater": user.username}
-    Rating.objects.update_or_create(**where, defaults={"label": label})
+    Rating.objects.update_or_create(
+        example_id=key, rubric_key=judge.rubric_key, rater=user.username, defaults={"label": label}
+    )
     wake_pipeline()
 
 

@@ -128,7 +128,7 @@ class Verdict(Fact):
 
 
 class Sample(Fact):
-    """Drawn whole before anyone labels it: across methods to calibrate, or of a run to correct it."""
+    """Drawn whole before it is labelled: across methods to calibrate, or of a run to correct."""
 
     run = models.OneToOneField(Run, models.PROTECT, null=True, related_name="sample")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -55,7 +55,8 @@ def judge_what_is_due() -> None:
 
 
 def _judge_entries(bench: Bench) -> bool:
-    assert (judge := bench.judge) is not None
+    judge = bench.judge
+    assert judge is not None
     known = cache(references)
     runs = (cases_of(run, known(run.version.split.version)) for run in public_runs(Run.Kind.HIDDEN))
     return _ask_batch(judge, [(case, False) for cases in runs for case in cases.values() if case])

@@ -56,7 +56,7 @@ def unanswered(judge: Judge, questions: Sequence[Question]) -> list[Question]:
 
 
 def ask(judge: Judge, questions: Sequence[Question]) -> None:
-    """Each verdict is stored as it comes. Raises the provider's or the budget's fault at the end."""
+    """Each verdict is stored as it comes. A provider's or budget's fault is raised last."""
     faults = []
     with (
         gateway_of(judge, ProviderClient()) as gateway,

@@ -184,7 +184,7 @@ def edit_bench(request: SignedIn) -> HttpResponse:
 def invite_labeller(request: SignedIn) -> HttpResponse:
     with refusal_shown(request):
         link = membership.invite(request.user, None, is_for_labeller=True)
-        text = "It works once, for 14 days. A labeller reads parts of hidden items, and can join no team."
+        text = "It works once, for 14 days. A labeller reads hidden items, and can join no team."
         return secret_page(request, "A labeller's invitation", text, link)
     return redirect("manage-judges")
 

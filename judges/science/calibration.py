@@ -148,7 +148,7 @@ def _mean_kappa(ratings: Ratings, judge: Mapping[str, Value], resamples: int) ->
     kappas = [kappa_between(items, person, judge, ratings.level) for person in people]
 
     def mean(weights: Floats) -> Floats:
-        return np.sum([kappa(weights) for kappa in kappas], axis=0, dtype=np.float64) / len(kappas)
+        return np.asarray(np.mean([kappa(weights) for kappa in kappas], axis=0))
 
     return estimate(mean, np.ones(len(items)), resamples, NO_VARIATION)
 

@@ -23,20 +23,21 @@ def human_faults(humans: Humans, policy: Policy) -> Iterator[str]:
 
 def judge_faults(judge: JudgeReport, people: int, policy: Policy) -> Iterator[str]:
     kappa, lead = judge.stats["mean_kappa"], judge.stats["lead_over_constant"]
-    if judge.items - judge.invalid < policy.items:
-        yield f"it has a verdict on too few rated items: {judge.items - judge.invalid} of {policy.items}"
+    if (valid := judge.items - judge.invalid) < policy.items:
+        yield f"it has a verdict on too few rated items: {valid} of {policy.items}"
     if kappa.value is None:
-        yield f"its kappa is undefined, as {kappa.why}"
+        yield f"its kappa is undefined ({kappa.why})"
     elif kappa.value < policy.mean_kappa:
         yield f"its mean kappa with each person is {kappa.value:.3f}, under {policy.mean_kappa}"
-    elif (kappa.lower_bound or 0) < policy.kappa_lower_bound:
-        yield f"its kappa may be as low as {kappa.lower_bound or 0:.3f}, under {policy.kappa_lower_bound}"
+    elif (bound := kappa.lower_bound or 0) < policy.kappa_lower_bound:
+        yield f"its kappa may be as low as {bound:.3f}, under {policy.kappa_lower_bound}"
     if (lead.lower_bound or 0) <= 0:
         yield f"it is not surely better than always saying {judge.best_constant or 'the same'}"
     if people >= LEAST_PEOPLE_FOR_ALT_TEST and (judge.alt_test.winning_rate or 0) < 0.5:
-        yield f"it fails the alt-test ({judge.alt_test.why or 'it stands in for under half of the people'})"
-    if judge.invalid_rate > policy.invalid_rate:
-        yield f"{judge.invalid_rate:.1%} of its verdicts are invalid, over {policy.invalid_rate:.0%}"
+        why = judge.alt_test.why or "it can stand in for under half of the people"
+        yield f"it fails the alt-test ({why})"
+    if (rate := judge.invalid_rate) > policy.invalid_rate:
+        yield f"{rate:.1%} of its verdicts are invalid, over {policy.invalid_rate:.0%}"
     if judge.probes is not None:
         fooled, tried = (sum(pair[side] for pair in judge.probes.values()) for side in (0, 1))
         if not tried or fooled > policy.fooled_rate * tried:
@@ -59,7 +60,7 @@ def more_labels(judge: JudgeReport, policy: Policy) -> int | None:
 
 def summarise(judges: Mapping[str, JudgeReport], faults_of_humans: list[str]) -> str:
     if not judges:
-        return f"There is no judge, and {faults_of_humans[0] if faults_of_humans else 'the humans agree'}."
+        return f"There is no judge, and {[*faults_of_humans, 'the humans agree'][0]}."
     if faults_of_humans:
         return f"Fail: {faults_of_humans[0]}, so no judge can be calibrated."
     sentences = []

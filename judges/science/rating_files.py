@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from unicodedata import normalize
 from zipfile import ZipFile
 
 import openpyxl
@@ -71,7 +72,7 @@ def read_rated(
     known = {column: headings[at] for column, at in find_columns(headings, COLUMNS, name).items()}
     if "item" not in known or ("rater" in known) != ("label" in known):
         raise InputError(
-            f"{name}: needs the columns item, rater, kind and label; or item and one for each rater."
+            f"{name}: needs the columns item, rater, kind and label, or item and one a rater."
         )
     raters = [h for h in headings if h not in known.values() and column_key(h) not in NOT_A_RATER]
     raters = [h for h in raters if column_key(h) not in map(column_key, where or {})]
@@ -79,15 +80,18 @@ def read_rated(
     rated = [each for row in rows for each in _in_row(row, known, raters, people)]
     if not any(each.is_human for each in rated):
         raise InputError(
-            f"{name}: no rater is a person. Give `human` in a column kind, or name them with --humans."
+            f"{name}: no rater is a person. Say `human` in a column kind, or use --humans."
         )
-    return rated
+    spellings: dict[str, str] = {}  # Or "Ada" and "ada" would be two people who agree.
+    return [replace(r, rater=spellings.setdefault(r.rater.casefold(), r.rater)) for r in rated]
 
 
 def _in_row(
     row: Row, known: Mapping[str, str], raters: Sequence[str], people: Collection[str]
 ) -> Iterator[Rated]:
-    cells = {column: row.cells.get(heading, "") for column, heading in known.items()}
+    cells = {
+        column: normalize("NFKC", row.cells.get(heading, "")) for column, heading in known.items()
+    }
     said = (
         {cells["rater"]: cells["label"]}
         if "rater" in cells

@@ -28,7 +28,7 @@ def resample(statistic: Statistic, counts: Floats, resamples: int) -> Floats:
     size = max(1, CELLS_AT_A_TIME // len(counts))
     sizes = [min(size, resamples - done) for done in range(0, resamples, size)]
     return np.concatenate(
-        [statistic(rng.multinomial(total, counts / total, n) * 1.0) for n in sizes]
+        [statistic(rng.multinomial(total, counts / total, n).astype(float)) for n in sizes]
     )
 
 
