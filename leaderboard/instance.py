@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
@@ -56,15 +57,20 @@ def public_data(name: str) -> Path | None:
     return Path(public, name) if public and Path(public, name).is_dir() else None
 
 
+def _fetched(download: Callable[[Path], Path] | Literal[False], name: str, say: Say) -> Path | None:
+    if not download:
+        return None
+    say(f"Downloading {name}…")
+    try:
+        return download(settings.HOME / "downloads")
+    except InputError as error:
+        say(str(error))
+        return None
+
+
 def _add_tasks(say: Say, download: bool) -> None:
     """Copied into the home, since replaying a trace needs them for as long as it is shown."""
-    folder = public_data("tasks")
-    if folder is None and download:
-        say("Downloading GSM8K and τ²-bench retail…")
-        try:
-            folder = download_tasks(settings.HOME / "downloads")
-        except InputError as error:
-            say(str(error))
+    folder = public_data("tasks") or _fetched(download and download_tasks, "benchmark tasks", say)
     if folder is None:
         say("Going on without GSM8K and τ²-bench: the causal suite has three families of its own.")
         return
@@ -76,12 +82,7 @@ def _add_tasks(say: Say, download: bool) -> None:
 
 def _add_who_and_when(folder: Path | None, say: Say, download: bool) -> None:
     folder = folder or public_data("who-and-when")
-    if folder is None and download:
-        say("Downloading Who&When…")
-        try:
-            folder = download_who_and_when(settings.HOME / "downloads")
-        except InputError as error:
-            say(str(error))
+    folder = folder or _fetched(download and download_who_and_when, WHO_AND_WHEN, say)
     if folder is None:
         say("Going on without Who&When. To add it, run this again with --data FOLDER.")
         return

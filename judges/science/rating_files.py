@@ -166,4 +166,4 @@ def write_rated(rows: Sequence[tuple[str, str, str]], suffix: str, *, wide: bool
         if suffix == "csv"
         else table.to_json(orient="records", lines=True)
     )
-    return text.encode()
+    return str(text).encode()

@@ -86,7 +86,7 @@ def test_a_blocked_item_is_left_out_and_counted_but_stays_upstream(split, client
     assert "their flags: 1 hidden item" in client.get(BOARD).text
     assert correct_on(board(client, "upstream/")) == [(1, 12)]
     assert ">unaudited<" in client.get(f"{BOARD}upstream/").text
-    assert "1 and 0 dev" in client.get("/benchmark-health/").text
+    assert "1 hidden, 0 dev" in client.get("/benchmark-health/").text
 
 
 @pytest.mark.parametrize(
