@@ -83,8 +83,8 @@ def import_causal(hidden_items: int, tasks: Path | None = None) -> Split:
         title=CAUSAL,
         benchmark=CAUSAL,
         description="Generated runs of scripted agent teams. Each label is proven by replay: "
-        "correcting that step, and no earlier one, turns the failure into success. The generator is "
-        "open, so a method written for its wording can come close to 100%.",
+        "correcting that step, and no earlier one, turns the failure into success. The generator "
+        "is open, so a method written for its wording can come close to 100%.",
         dev_readers=Split.Readers.PUBLIC,
     )
     seed = settings.CAUSAL_SEED

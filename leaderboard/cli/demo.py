@@ -49,6 +49,8 @@ def demo(
     assert user.team is not None
     model_order = offer_models(user.team, with_models)
     with Services(web=(HOST, port), slots=2) as services:
+        if serve:
+            err.print(f"Filling the board takes a few minutes. Watch at {settings.SITE_URL}/")
         sandboxed = demo_entries.submit_bundled_methods(user, f"http://{HOST}:{port}", model_order)
         services.watch(until=demo_entries.Progress(user, sandboxed).has_ended)
         demo_entries.conclude(user)
