@@ -106,7 +106,8 @@ def test_a_decision_rescores_everyone_with_no_run(split, client, action, answer,
     assert after["audit"]["versions"][0]["notes"] == notes
     assert Run.objects.count() == runs
     assert correct_on(board(client, "upstream/")) == [(0, 12)]
-    assert not notes or board(client, f"v{before['split']['version']}/") == before
+    cited = board(client, f"v{before['split']['version']}/")
+    assert not notes or cited == before | {"judging": None}  # A superseded board has no judge.
     assert "A private note" not in client.get(BOARD).text + client.get("/benchmark-health/").text
 
 

@@ -29,6 +29,11 @@ def test_a_trace_is_shown_to_those_who_may_read_its_split(client):
     assert [client.get(path).status_code for path in paths] == [200] * 4
 
 
+def test_a_name_with_a_nul_is_not_looked_for(client, django_assert_num_queries):
+    with django_assert_num_queries(0):
+        assert client.get("/splits/causal-dev/traces/a%00/").status_code == 404
+
+
 def test_a_trace_shows_published_predictions_and_the_readers_own(client):
     url = make_splits().dev_twin.version.items.first().get_absolute_url()
     submit_archive(make_member(), is_public=True)
