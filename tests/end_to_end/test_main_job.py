@@ -221,4 +221,5 @@ def test_pulled_dev_splits_serve_try(site, traces):
     files = site.json("data", "pull")["files"]
     assert files == {f"data/{slug}-dev.jsonl": len(traces[f"{slug}-dev"]) for slug in HIDDEN}
     tried = site.json("try", "before-error", "--local", "--data", "data/causal-dev.jsonl")
-    assert (tried["items"], tried["errors"]) == (len(traces["causal-dev"]), {})
+    failed = [trace["failed"] for trace in traces["causal-dev"]]
+    assert (tried["run"], tried["items"], tried["errors"]) == (len(failed), sum(failed), {})
