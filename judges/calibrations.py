@@ -6,7 +6,7 @@ from judges.labels import ratings_under, wanting_labels
 from judges.models import Bench, Calibration, Draw, Judge
 from judges.science.calibration import calibrate
 from judges.science.judge_errors import share_of
-from judges.science.judging import CORRECT, PROBES, Case
+from judges.science.judging import CORRECT, PROBES
 from judges.science.ratings import Ratings
 from judges.science.reports import Trials
 from judges.science.scales import length_class
@@ -27,12 +27,8 @@ def calibration_draws() -> QuerySet[Draw]:
     return draws.select_related("example", "split")
 
 
-def _cases() -> list[Case]:
-    return [draw.example.case for draw in calibration_draws()]
-
-
 def questions_to_calibrate() -> list[Question]:
-    cases = _cases()
+    cases = [draw.example.case for draw in calibration_draws()]
     probes = [case.probed(kind) for case in cases[:PROBED] for kind in PROBES]
     return [(case, False) for case in cases + probes] + [(case, True) for case in cases[:REPEATED]]
 
@@ -49,7 +45,8 @@ def finish(calibration: Calibration) -> None:
     """Once the judge has answered all of `questions_to_calibrate`."""
     judge = calibration.judge
     assert judge is not None
-    name, draws, cases = str(judge), list(calibration_draws()), _cases()
+    name, draws = str(judge), list(calibration_draws())
+    cases = [draw.example.case for draw in draws]
     said = {(v.key, v.is_repeat): v for v in judge.verdicts.defer("replies")}
     ratings = human_ratings(judge)
     # The report is public, and labellers are not.

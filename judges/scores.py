@@ -13,7 +13,7 @@ from benchmarks.results import Figure
 from judges.calibrations import human_ratings
 from judges.cases import References, cases_of, references
 from judges.labels import ratings_under
-from judges.models import Bench, Draw, Judge, Rating, Sample
+from judges.models import Bench, Draw, Judge, Rating
 from judges.science.correction import corrected_rate
 from judges.science.judging import CORRECT
 from judges.science.ratings import Ratings
@@ -95,11 +95,7 @@ class Scorer:
 
     def _labels(self, run: Run, keys: Collection[str]) -> dict[str, list[bool]]:
         """By verdict; empty until the run's whole sample is labelled."""
-        drawn = list(
-            Draw.objects.filter(sample__in=Sample.objects.filter(run=run)).values_list(
-                "example", flat=True
-            )
-        )
+        drawn = list(Draw.objects.filter(sample__run=run).values_list("example", flat=True))
         ratings = ratings_under(self._judge).filter(example__in=drawn)
         first = dict(ratings.order_by("-pk").values_list("example", "label"))
         by_verdict = defaultdict(list)

@@ -12,8 +12,8 @@ from sandbox.gateway.bodies import parse_body
 from sandbox.gateway.fields import check_chat, check_embeddings
 from sandbox.gateway.providers import Model
 from sandbox.gateway.refusals import Refusal
+from sandbox.model_names import ANY_NAME
 
-ANY_NAME = "*"
 MAX_REQUEST_BYTES = 8 * 2**20
 
 # The Azure client adds /openai to its endpoint, and is often given the base URL that ends in /v1.
