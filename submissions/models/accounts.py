@@ -20,6 +20,11 @@ class Team(models.Model):
         validators=[MinValueValidator(0)],
         help_text="In all, spent or not. Empty: the team cannot use models, not even free ones.",
     )
+    is_reference = models.BooleanField(
+        "enters the reference methods",
+        default=False,
+        help_text="A board lists each of its methods by default, not only its best.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
