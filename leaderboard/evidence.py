@@ -9,9 +9,9 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from leaderboard.documents import BoardDocument, Entry
+from leaderboard.documents import Entry
 from leaderboard.models import Board
-from leaderboard.reading import published_boards
+from leaderboard.reading import current_documents, published_boards
 from submissions.api.base import DownloadView, json_lines
 from submissions.blobs import open_parts
 from submissions.models import Run, Submission, User
@@ -21,9 +21,8 @@ from submissions.runs.reruns import RERUNNABLE
 
 
 def _shared_entries(boards: QuerySet[Board]) -> Iterator[Entry]:
-    for body in boards.values_list("current__body", flat=True):
-        entries = BoardDocument.model_validate_json(body).entries
-        yield from (entry for entry in entries if entry.is_shared)
+    for _, document in current_documents(boards):
+        yield from (entry for entry in document.entries if entry.is_shared)
 
 
 class BundleView(DownloadView):
