@@ -1,0 +1,1 @@
+"""Plots of published boards, drawn on the server as SVG."""

@@ -1,0 +1,84 @@
+"""The score against what a run cost, with the Pareto frontier."""
+
+from collections.abc import Sequence
+
+from benchmarks.results import Figure
+from leaderboard.documents import BoardDocument, Entry
+from leaderboard.plots.axes import cost_axis, share_axis
+from leaderboard.plots.charts import Chart
+from leaderboard.plots.scores import CONSTANT_GUESS, constant_score, metric_title, scored_entries
+from leaderboard.plots.series import Plot, Point, Series
+from leaderboard.plots.wording import counted, interval_of, labels_of, name_of, share, with_interval
+from leaderboard.site.filters import dollars
+
+MOST_NAMED = 20  # Beyond so many entries, only those on the frontier are named.
+
+
+def frontier(pairs: Sequence[tuple[float, float]]) -> set[tuple[float, float]]:
+    """The (cost, score) pairs that no other betters in one way and matches in the other."""
+    kept: list[tuple[float, float]] = []
+    for cost, score in sorted(pairs, key=lambda pair: (pair[0], -pair[1])):
+        if not kept or score > kept[-1][1]:
+            kept.append((cost, score))
+    return set(kept)
+
+
+def _cost(entry: Entry) -> float:
+    return entry.usage_up_to.dollars if entry.usage_up_to else 0
+
+
+def _cost_in_words(entry: Entry) -> str:
+    if entry.usage_up_to is None:
+        return "no model"
+    return f"up to {dollars(_cost(entry))}" if _cost(entry) else "unpriced model"
+
+
+def cost_chart(board: BoardDocument) -> Chart:
+    title, metric = "Score against cost", metric_title(board)
+    if not (scored := scored_entries(board)):
+        return Chart(title, "No entry has a score yet. The first one will be drawn here.")
+    best = frontier([(_cost(entry), score.value) for entry, score in scored])
+    labels = labels_of(board.entries)
+
+    def point(entry: Entry, score: Figure) -> Point:
+        leads = (_cost(entry), score.value) in best
+        return Point(
+            _cost(entry),
+            score.value,
+            tip=f"{name_of(entry)}: {with_interval(score)}, {_cost_in_words(entry)}",
+            label=labels[entry.submission] if leads or len(scored) <= MOST_NAMED else "",
+            interval=interval_of(score) if leads else None,
+        )
+
+    points = [point(*each) for each in scored]
+    leaders = [p for p in points if (p.x, p.y) in best]
+    x = cost_axis("Cost of a run, at most (log scale)", [p.x for p in points])
+    dearest = max(*x.ticks, *(p.x for p in points))
+    line = [Point(*pair) for pair in sorted(best)]
+    series = [
+        Series("On the frontier", "first", leaders),
+        Series("", "first", [*line, Point(dearest, line[-1].y)], "steps"),
+        Series("Other entries", "faint", [p for p in points if (p.x, p.y) not in best]),
+    ]
+    heights = [y for p in points for y in (p.y, *(p.interval or ()))]
+    if guess := constant_score(board):
+        series.append(
+            Series(f"{CONSTANT_GUESS}, {share(guess.value)}", "guess", [], level=guess.value)
+        )
+        heights.append(guess.value)
+    caption = (
+        f"On the {counted(board.scopes['hidden'], 'hidden item')}. No entry outscores one on the "
+        "frontier at the same cost or less; bars are 95% intervals. Costs are of model calls, "
+        "rounded up: a method with no model, or with an unpriced one, stands at $0."
+    )
+    rows = [
+        (
+            name_of(entry),
+            with_interval(score),
+            _cost_in_words(entry),
+            "yes" if (p.x, p.y) in best else "no",
+        )
+        for (entry, score), p in zip(scored, points, strict=True)
+    ]
+    plot = Plot(x, share_axis(metric, heights), series, height=320)
+    return Chart(title, caption, plot, ("Entry", metric, "Cost", "On the frontier"), rows)

@@ -1,0 +1,28 @@
+"""The scores that a board ranks by."""
+
+from benchmarks.results import Figure
+from leaderboard.documents import BoardDocument, Entry, Row
+
+CONSTANT_GUESS = "Constant guess"
+RANDOM_GUESS = "Random guess"
+
+
+def metric_title(board: BoardDocument) -> str:
+    return f"Score ({next(iter(board.metrics.values())).lower()})"
+
+
+def score_of(board: BoardDocument, row: Row) -> Figure | None:
+    result = row.results.get("hidden")
+    return result.metrics.get(next(iter(board.metrics))) if result else None
+
+
+def scored_entries(board: BoardDocument) -> list[tuple[Entry, Figure]]:
+    return [(entry, score) for entry in board.entries if (score := score_of(board, entry))]
+
+
+def baseline(board: BoardDocument, name: str) -> Row:
+    return next((row for row in board.baselines if row.name == name), Row(results={}))
+
+
+def constant_score(board: BoardDocument) -> Figure | None:
+    return score_of(board, baseline(board, CONSTANT_GUESS))

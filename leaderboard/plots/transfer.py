@@ -1,0 +1,81 @@
+"""Each method's score on generated traces, against its score on real ones."""
+
+from leaderboard.documents import BoardDocument
+from leaderboard.plots.axes import Axis, linear, share_axis
+from leaderboard.plots.charts import Chart
+from leaderboard.plots.scores import CONSTANT_GUESS, constant_score, metric_title, scored_entries
+from leaderboard.plots.series import Look, Plot, Point, Series
+from leaderboard.plots.wording import interval_of, labels_of, name_of, share, with_interval
+
+MOST_ROWS = 12
+ROW_HEIGHT = 54
+APART = 0.11  # Of a row's height, so that its two intervals do not cover each other.
+
+
+def _change(generated: float, real: float) -> str:
+    return f"{100 * (real - generated):+.1f}".replace("-", "−")
+
+
+def transfer_chart(generated: BoardDocument, real: BoardDocument) -> Chart:
+    title, metric = real.split.title, metric_title(real)
+    on_real = {entry.submission: score for entry, score in scored_entries(real)}
+    pairs = [
+        (entry, score, on_real[entry.submission])
+        for entry, score in scored_entries(generated)
+        if entry.submission in on_real
+    ]
+    if not pairs:
+        why = f"No submission has a score both here and on {generated.split.title} yet."
+        return Chart(title, why)
+    # The best of each side: the best on generated traces alone would overstate the fall.
+    by_real = sorted(range(len(pairs)), key=lambda n: -pairs[n][2].value)
+    in_turn = dict.fromkeys(n for both in enumerate(by_real) for n in both)
+    shown = [pairs[n] for n in sorted(list(in_turn)[:MOST_ROWS])]
+
+    sides: list[tuple[str, Look, BoardDocument, float]] = [
+        ("Generated", "second", generated, -APART),
+        ("Real", "first", real, APART),
+    ]
+    series, guesses, extent = [], [], []
+    for side, (name, look, board, shift) in enumerate(sides):
+        points = []
+        for row, (entry, *scores) in enumerate(shown):
+            score = scores[side]
+            tip = f"{name_of(entry)}, {name.lower()}: {with_interval(score)}"
+            points.append(Point(score.value, row + shift, tip, interval=interval_of(score)))
+            extent += [score.value, *(interval_of(score) or ())]
+        series.append(Series(f"{name} traces", look, points))
+        if guess := constant_score(board):
+            legend = f"{CONSTANT_GUESS}, {name.lower()}: {share(guess.value)}"
+            guesses.append(Series(legend, look, [], level=guess.value))
+            extent.append(guess.value)
+    links = [
+        Series(
+            "", "faint", [Point(before.value, row - APART), Point(after.value, row + APART)], "line"
+        )
+        for row, (_, before, after) in enumerate(shown)
+    ]
+    labels = labels_of(generated.entries)
+    names = {float(row): labels[entry.submission] for row, (entry, *_) in enumerate(shown)}
+    notes = [_change(before.value, after.value) for _, before, after in shown]
+    plot = Plot(
+        share_axis(metric, extent),
+        Axis("Method", linear(len(shown) - 0.6, -0.65), names),
+        [*series, *links, *guesses],
+        height=ROW_HEIGHT * len(shown),
+        row_notes=notes,
+    )
+    fell = sum(after.value < before.value for _, before, after in pairs)
+    caption = (
+        f"Entries that score lower here than on generated traces: {fell:,} of {len(pairs):,}. "
+        "Bars are 95% intervals, and the change is in points."
+    )
+    if len(shown) < len(pairs):
+        caption += f" The {len(shown)} that are best on either side are drawn; the table has all."
+    rows: list[tuple[str, ...]] = [
+        (name_of(entry), with_interval(a), with_interval(b), _change(a.value, b.value))
+        for entry, a, b in pairs
+    ]
+    constants = [constant_score(board) for board in (generated, real)]
+    rows.append((CONSTANT_GUESS, *(share(c.value) if c else "–" for c in constants), "–"))
+    return Chart(title, caption, plot, ("Entry", "Generated", "Real", "Change, in points"), rows)
