@@ -53,6 +53,7 @@ def demo_account() -> tuple[User, str | None]:
     if user.team is None:
         user.team, _ = Team.objects.get_or_create(name=TEAM, defaults={"hidden_run_quota": QUOTA})
         user.save()
+    Team.objects.filter(pk=user.team.pk, name=TEAM).update(is_reference=True)
     return user, password if user.check_password(password) else None
 
 

@@ -16,6 +16,7 @@ from benchmarks.models import Split
 from benchmarks.versions import traces_of
 from submissions.api.base import DownloadView, json_lines, respond
 from submissions.descriptions import SplitDescription, describe_split
+from submissions.downloads import count_download
 
 
 class SplitList(BaseModel):
@@ -39,6 +40,8 @@ class TracesView(DownloadView):
         split = get_object_or_404(Split, slug=slug)
         if not split.is_readable_by(request.user):
             self.permission_denied(request, "Only maintainers can read a hidden split.")
+        if request.method == "GET" and not split.is_hidden:
+            count_download(split)
         successes = split.successes.values_list("line", flat=True).iterator(chunk_size=50)
         lines = chain(map(trace_line, traces_of(split.version)), successes)
         return json_lines(lines, f"{split.slug}.jsonl")

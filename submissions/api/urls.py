@@ -1,11 +1,13 @@
 from django.conf import settings
 from django.urls import path
 
-from submissions.api import accounts, splits, submissions, uploads
+from submissions.api import accounts, reported, splits, submissions, uploads
 from submissions.body_limits import body_limit
+from submissions.reported.reading import MAX_FILE_BYTES
 
 # A PATCH is streamed, and no byte of it is read before the request is authenticated.
 _large = body_limit(lambda request: settings.MAX_UPLOAD_BYTES if request.method == "PATCH" else 0)
+_file = body_limit(lambda request: MAX_FILE_BYTES)
 
 urlpatterns = [
     path("tokens/", accounts.TokensView.as_view()),
@@ -20,5 +22,7 @@ urlpatterns = [
     path("submissions/preflight/", submissions.PreflightView.as_view()),
     path("submissions/<int:id>/", submissions.SubmissionView.as_view()),
     path("submissions/<int:id>/cancel/", submissions.CancelView.as_view()),
+    path("reported/", _file(reported.ReportedListView.as_view())),
+    path("reported/<int:id>/", reported.ReportedView.as_view()),
     path("runs/<int:id>/items/", submissions.RunItemsView.as_view()),
 ]

@@ -1,4 +1,6 @@
 from submissions.models.accounts import Invitation, Team, User
+from submissions.models.downloads import DownloadCount
+from submissions.models.reported import ReportedRun
 from submissions.models.runs import Prediction, Run, Score, Worker
 from submissions.models.spending import Budgets, Charge, RegisteredModel
 from submissions.models.submissions import Image, Method, ResourceClass, Submission, Upload
@@ -6,11 +8,13 @@ from submissions.models.submissions import Image, Method, ResourceClass, Submiss
 __all__ = [
     "Budgets",
     "Charge",
+    "DownloadCount",
     "Image",
     "Invitation",
     "Method",
     "Prediction",
     "RegisteredModel",
+    "ReportedRun",
     "ResourceClass",
     "Run",
     "Score",

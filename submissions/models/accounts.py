@@ -47,6 +47,7 @@ class User(AbstractUser):
 
     team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="members")
     is_labeller = models.BooleanField("labeller", default=False, help_text="Reads hidden items.")
+    wants_notices = models.BooleanField(default=True, help_text="Mail when a submission ends.")
 
     class Meta:
         constraints = [

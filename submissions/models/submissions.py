@@ -5,6 +5,7 @@ import uuid
 from django.core.validators import MinValueValidator, URLValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from sandbox.limits import Limits
 from submissions.models.accounts import Team, User
@@ -105,6 +106,13 @@ class Submission(models.Model):
     is_public = models.BooleanField(default=False)
     is_cancelled = models.BooleanField(default=False)
     failure = models.TextField(blank=True, help_text="Why it did not get past the dev check.")
+    notice_due_at = models.DateTimeField(
+        null=True,
+        default=timezone.now,
+        db_index=True,
+        help_text="Its end is mailed no sooner. Null once that is done, or given up.",
+    )
+    notice_attempts = models.PositiveIntegerField(default=0)
     created_by = models.ForeignKey(User, models.PROTECT, related_name="submissions")
     created_at = models.DateTimeField(auto_now_add=True)
 

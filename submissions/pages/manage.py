@@ -37,7 +37,9 @@ class UserForm(forms.ModelForm[User]):
             raise forms.ValidationError("This is the last maintainer. Appoint another one first.")
 
 
-TeamForm = forms.modelform_factory(Team, fields=["name", "hidden_run_quota", "budget"])
+TeamForm = forms.modelform_factory(
+    Team, fields=["name", "hidden_run_quota", "budget", "is_reference"]
+)
 ResourceClassForm = forms.modelform_factory(ResourceClass, fields="__all__")
 
 

@@ -3,7 +3,16 @@ from django.urls import path, reverse_lazy
 from django.views.generic import TemplateView
 
 from submissions.accounts.forms import ResetForm, SignInForm
-from submissions.pages import accounts, manage, spending, splits, submissions, submit, teams
+from submissions.pages import (
+    accounts,
+    manage,
+    reported,
+    spending,
+    splits,
+    submissions,
+    submit,
+    teams,
+)
 
 _password_form = {
     "template_name": "accounts/password.html",
@@ -52,9 +61,13 @@ urlpatterns = [
     path("submissions/<int:pk>/unshare/", submissions.set_shared, {"is_shared": False}, "unshare"),
     path("runs/<int:pk>/", submissions.run, name="run"),
     path("methods/<int:pk>/", submissions.edit_method, name="method"),
+    path("report/", reported.report, name="report"),
+    path("reported/<int:pk>/withdraw/", reported.withdraw, name="reported-withdraw"),
     path("splits/", splits.splits, name="splits"),
     path("manage/", manage.submissions, name="manage"),
     path("manage/import/", splits.import_traces, name="manage-import"),
+    path("manage/reported/", reported.manage, name="manage-reported"),
+    path("manage/reported/import/", reported.import_results, name="manage-reported-import"),
     path("manage/people/", manage.people, name="manage-people"),
     path("manage/people/invite/", manage.invite, name="manage-invite"),
     path("manage/people/<int:pk>/", manage.edit, _user, name="manage-user"),

@@ -1,0 +1,68 @@
+"""Results that did not run here."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from benchmarks.tracks import Setting
+from submissions.api.base import respond, team_of, user_of
+from submissions.reported import reporting
+from submissions.reported.results import ReportedResult, results_of, standing_runs
+
+
+class ReportSerializer(serializers.Serializer[Any]):
+    predictions = serializers.FileField(help_text="In any format that `blameboard score` reads.")
+    method = serializers.CharField(help_text="Its name.")
+    split = serializers.CharField(help_text="A hidden split's slug.")
+    setting = serializers.CharField(
+        default="", allow_blank=True, help_text=f"{' or '.join(Setting)}. Empty: not stated."
+    )
+    paper_url = serializers.CharField(default="", allow_blank=True)
+    code_url = serializers.CharField(default="", allow_blank=True)
+    steps_from_1 = serializers.BooleanField(default=False)
+
+
+class ReportedList(BaseModel):
+    reported: list[ReportedResult]
+
+
+class Receipt(ReportedResult):
+    warnings: list[str]
+
+
+class ReportedListView(APIView):
+    parser_classes = (MultiPartParser,)
+
+    @extend_schema(responses=ReportedList)
+    def get(self, request: Request) -> Response:
+        """Your team's reported results, newest first."""
+        runs = standing_runs().filter(team=team_of(request))
+        return respond(ReportedList(reported=results_of(runs)))
+
+    @extend_schema(request=ReportSerializer, responses={201: Receipt})
+    def post(self, request: Request) -> Response:
+        """Publish a file of predictions as unverified. It replaces your file for the same method,
+        split and setting. Publications are permanent."""
+        team, given = team_of(request), ReportSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        said = dict(given.validated_data)
+        file = said.pop("predictions")
+        run, warnings = reporting.report(
+            reporting.Claim(**said), file.name, file.read(), team=team, by=user_of(request)
+        )
+        return respond(Receipt(**dict(results_of([run])[0]), warnings=warnings), 201)
+
+
+class ReportedView(APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        """Withdraw it. Earlier publications keep it."""
+        reporting.withdraw(get_object_or_404(reporting.withdrawable_runs(user_of(request)), pk=id))
+        return Response(status=204)

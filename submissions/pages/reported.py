@@ -1,0 +1,111 @@
+"""Reporting, importing and withdrawing results that did not run here."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from benchmarks.formats.text import MEGABYTE
+from benchmarks.tracks import Setting
+from submissions.body_limits import body_limit
+from submissions.models import Team
+from submissions.pages.access import (
+    SignedIn,
+    maintainer_required,
+    member_required,
+    posted,
+    refusal_shown,
+)
+from submissions.reported import reporting
+from submissions.reported.labels import reportable_splits
+from submissions.reported.reading import MAX_FILE_BYTES
+from submissions.reported.results import results_of, standing_runs
+
+_takes_a_file = body_limit(lambda request: MAX_FILE_BYTES if request.user.is_authenticated else 0)
+
+
+class ReportForm(forms.Form):
+    predictions = forms.FileField(
+        help_text="JSON Lines, JSON or CSV with id, agent and step, or a Who&When text log; up to "
+        f"{MAX_FILE_BYTES // MEGABYTE} MB. An item that it leaves out counts as wrong."
+    )
+    steps_from_1 = forms.BooleanField(
+        label="The file calls a trace's first step 1, not 0",
+        required=False,
+        help_text="As --steps-from-1 does for blameboard score.",
+    )
+    method = forms.CharField(
+        label="Method name",
+        max_length=80,
+        help_text="With its model, if any. The same name, split and setting again replaces a file.",
+    )
+    split = forms.ChoiceField()
+    setting = forms.ChoiceField(
+        choices=[("", "Not stated"), *((each.value, each.label) for each in Setting)],
+        required=False,
+        help_text="A result with no stated setting is listed under both, and says so.",
+    )
+    paper_url = forms.URLField(label="Paper link", required=False, assume_scheme="https")
+    code_url = forms.URLField(label="Code link", required=False, assume_scheme="https")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        fields: dict[str, Any] = self.fields
+        fields["split"].choices = [("", "Choose…")] + [
+            (each.slug, f"{each} ({'all' if each.labels_are_public else 'its dev'} items)")
+            for each in reportable_splits()
+        ]
+
+
+class ImportForm(ReportForm):
+    source = forms.CharField(
+        max_length=300, help_text="Public. Whose predictions they are, and from where."
+    )
+    field_order = ["predictions", "steps_from_1", "method", "source"]
+
+
+@_takes_a_file
+@member_required
+def report(request: SignedIn, team: Team) -> HttpResponse:
+    return _form_page(request, ReportForm(posted(request), request.FILES or None), team)
+
+
+@_takes_a_file
+@maintainer_required
+def import_results(request: SignedIn) -> HttpResponse:
+    return _form_page(request, ImportForm(posted(request), request.FILES or None), None)
+
+
+def _form_page(request: SignedIn, form: ReportForm, team: Team | None) -> HttpResponse:
+    if form.is_valid():
+        with refusal_shown(form):
+            said = dict(form.cleaned_data)
+            file = said.pop("predictions")
+            run, warnings = reporting.report(
+                reporting.Claim(**said), file.name, file.read(), team=team, by=request.user
+            )
+            messages.success(request, f"{run} is scored. The board follows in a few seconds.")
+            for warning in warnings:
+                messages.warning(request, warning)
+            return redirect("team" if team else "manage-reported")
+    return render(request, "reported/form.html", {"form": form, "team": team})
+
+
+@maintainer_required
+def manage(request: SignedIn) -> HttpResponse:
+    page = Paginator(standing_runs(), 50).get_page(request.GET.get("page"))
+    return render(request, "manage/reported.html", {"page": page, "reported": results_of(page)})
+
+
+@require_POST
+@login_required
+def withdraw(request: SignedIn, pk: int) -> HttpResponse:
+    run = get_object_or_404(reporting.withdrawable_runs(request.user), pk=pk)
+    reporting.withdraw(run)
+    messages.success(request, f"{run} is withdrawn. Earlier publications keep it.")
+    return redirect("manage-reported" if request.POST.get("back") == "manage" else "team")
