@@ -52,7 +52,7 @@ def cost_chart(board: BoardDocument) -> Chart:
 
     points = [point(*each) for each in scored]
     leaders = [p for p in points if (p.x, p.y) in best]
-    x = cost_axis("Cost of a run, at most (log scale)", [p.x for p in points])
+    x = cost_axis("Cost of a run (log scale)", [p.x for p in points])
     dearest = max(*x.ticks, *(p.x for p in points))
     line = [Point(*pair) for pair in sorted(best)]
     series = [

@@ -71,7 +71,7 @@ def transfer_chart(generated: BoardDocument, real: BoardDocument) -> Chart:
         "Bars are 95% intervals, and the change is in points."
     )
     if len(shown) < len(pairs):
-        caption += f" The {len(shown)} that are best on either side are drawn; the table has all."
+        caption += f" Drawn are {len(shown)}, the best of each side; the table has all."
     rows: list[tuple[str, ...]] = [
         (name_of(entry), with_interval(a), with_interval(b), _change(a.value, b.value))
         for entry, a, b in pairs
