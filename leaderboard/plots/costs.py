@@ -6,7 +6,7 @@ from benchmarks.results import Figure
 from leaderboard.documents import BoardDocument, Entry
 from leaderboard.plots.axes import cost_axis, share_axis
 from leaderboard.plots.charts import Chart
-from leaderboard.plots.scores import CONSTANT_GUESS, constant_score, metric_title, scored_entries
+from leaderboard.plots.scores import constant_of, metric_title, scored_entries
 from leaderboard.plots.series import Plot, Point, Series
 from leaderboard.plots.wording import counted, interval_of, labels_of, name_of, share, with_interval
 from leaderboard.site.filters import dollars
@@ -61,10 +61,8 @@ def cost_chart(board: BoardDocument) -> Chart:
         Series("Other entries", "faint", [p for p in points if (p.x, p.y) not in best]),
     ]
     heights = [y for p in points for y in (p.y, *(p.interval or ()))]
-    if guess := constant_score(board):
-        series.append(
-            Series(f"{CONSTANT_GUESS}, {share(guess.value)}", "guess", [], level=guess.value)
-        )
+    if guess := constant_of(board):
+        series.append(Series(f"{guess.name}, {share(guess.value)}", "guess", [], level=guess.value))
         heights.append(guess.value)
     caption = (
         f"On the {counted(board.scopes['hidden'], 'hidden item')}. No entry outscores one on the "

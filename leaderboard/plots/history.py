@@ -10,7 +10,7 @@ from benchmarks.results import Figure
 from leaderboard.documents import BoardDocument, Entry
 from leaderboard.plots.axes import Axis, count_axis, date_axis, share_axis
 from leaderboard.plots.charts import Chart
-from leaderboard.plots.scores import CONSTANT_GUESS, constant_score, metric_title, scored_entries
+from leaderboard.plots.scores import constant_of, metric_title, scored_entries
 from leaderboard.plots.series import Plot, Point, Series
 from leaderboard.plots.wording import counted, name_of, share, with_interval
 
@@ -67,8 +67,8 @@ def _best_score(board: BoardDocument, x: Axis) -> Chart:
         for (entry, score), row in zip(records, rows, strict=True)
     ]
     series, heights = [_steps("", points, share(points[-1].y), x)], [p.y for p in points]
-    if guess := constant_score(board):
-        legend = f"{CONSTANT_GUESS}, {share(guess.value)}"
+    if guess := constant_of(board):
+        legend = f"{guess.name}, {share(guess.value)}"
         series.append(Series(legend, "guess", [], level=guess.value))
         heights.append(guess.value)
     caption = f"The best entry submitted by each day, scored on version {board.split.version}."

@@ -1,10 +1,18 @@
 """The scores that a board ranks by."""
 
+from typing import NamedTuple
+
 from benchmarks.results import Figure
 from leaderboard.documents import BoardDocument, Entry, Row
 
-CONSTANT_GUESS = "Constant guess"
+# The first is what entries are tested against. Older publications have only the second.
+CONSTANTS = ("Best constant", "Constant guess")
 RANDOM_GUESS = "Random guess"
+
+
+class Guess(NamedTuple):
+    name: str
+    value: float
 
 
 def metric_title(board: BoardDocument) -> str:
@@ -24,5 +32,6 @@ def baseline(board: BoardDocument, name: str) -> Row:
     return next((row for row in board.baselines if row.name == name), Row(results={}))
 
 
-def constant_score(board: BoardDocument) -> Figure | None:
-    return score_of(board, baseline(board, CONSTANT_GUESS))
+def constant_of(board: BoardDocument) -> Guess | None:
+    scores = ((name, score_of(board, baseline(board, name))) for name in CONSTANTS)
+    return next((Guess(name, score.value) for name, score in scores if score), None)

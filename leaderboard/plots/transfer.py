@@ -3,7 +3,7 @@
 from leaderboard.documents import BoardDocument
 from leaderboard.plots.axes import Axis, linear, share_axis
 from leaderboard.plots.charts import Chart
-from leaderboard.plots.scores import CONSTANT_GUESS, constant_score, metric_title, scored_entries
+from leaderboard.plots.scores import constant_of, metric_title, scored_entries
 from leaderboard.plots.series import Look, Plot, Point, Series
 from leaderboard.plots.wording import interval_of, labels_of, name_of, share, with_interval
 
@@ -45,8 +45,8 @@ def transfer_chart(generated: BoardDocument, real: BoardDocument) -> Chart:
             points.append(Point(score.value, row + shift, tip, interval=interval_of(score)))
             extent += [score.value, *(interval_of(score) or ())]
         series.append(Series(f"{name} traces", look, points))
-        if guess := constant_score(board):
-            legend = f"{CONSTANT_GUESS}, {name.lower()}: {share(guess.value)}"
+        if guess := constant_of(board):
+            legend = f"{guess.name}, {name.lower()}: {share(guess.value)}"
             guesses.append(Series(legend, look, [], level=guess.value))
             extent.append(guess.value)
     links = [
@@ -76,6 +76,8 @@ def transfer_chart(generated: BoardDocument, real: BoardDocument) -> Chart:
         (name_of(entry), with_interval(a), with_interval(b), _change(a.value, b.value))
         for entry, a, b in pairs
     ]
-    constants = [constant_score(board) for board in (generated, real)]
-    rows.append((CONSTANT_GUESS, *(share(c.value) if c else "–" for c in constants), "–"))
+    constants = [constant_of(board) for board in (generated, real)]
+    for name in sorted({c.name for c in constants if c}):
+        cells = (share(c.value) if c and c.name == name else "–" for c in constants)
+        rows.append((name, *cells, "–"))
     return Chart(title, caption, plot, ("Entry", "Generated", "Real", "Change, in points"), rows)

@@ -147,3 +147,11 @@ def test_a_label_is_shortened_by_its_width_not_its_length():
 def test_submissions_of_one_name_are_told_apart():
     document = board(entry(1, 0.5, name="A"), entry(2, 0.4, name="A"), entry(3, 0.3, name="B"))
     assert list(transfer_chart(document, document).plot.y.ticks.values()) == ["A #1", "A #2", "B"]
+
+
+def test_the_line_to_beat_is_the_best_constant_where_there_is_one():
+    document = board(entry(1, 0.5), constant=0.2)
+    assert "Constant guess, 20.0%" in html(cost_chart(document))
+    best = {"hidden": result(step=0.3)}
+    document.baselines.append(Baseline(name="Best constant", description="", results=best))
+    assert "Best constant, 30.0%" in html(cost_chart(document))
