@@ -3,16 +3,24 @@
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from leaderboard.documents import BoardDocument
-from leaderboard.reading import find_publication, published_boards
+from leaderboard.documents import BoardDocument, Entry, Listing, Withdrawal, listing_of
+from leaderboard.pairs import Pair, chosen_entries, compare_entries
+from leaderboard.reading import (
+    document_of,
+    find_publication,
+    find_record,
+    published_boards,
+    record_of,
+)
+from leaderboard.renderings import address_of, rendered
 from submissions.api.base import respond
 
 
@@ -45,20 +53,56 @@ class BoardsView(PublicView):
 
 
 class BoardView(PublicView):
-    @extend_schema(responses=BoardDocument)
+    @extend_schema(responses=Listing)
     def get(self, request: Request, **which: Any) -> HttpResponse:
-        """The ranked entries and the baselines, with 95% intervals."""
-        body = find_publication(**which).body
-        return HttpResponse(body, content_type="application/json")
-
-
-@extend_schema_view(
-    get=extend_schema(operation_id="boards_version", summary="On an earlier version")
-)
-class VersionView(BoardView):
-    pass
+        """Every entry with its rank range, and the baselines, with 95% intervals."""
+        return _json(rendered(address_of(**which), "listing"))
 
 
 @extend_schema_view(get=extend_schema(operation_id="boards_upstream", summary="Unaudited"))
 class UpstreamView(BoardView):
     pass
+
+
+class VersionView(PublicView):
+    @extend_schema(operation_id="boards_version", responses=Listing)
+    def get(self, request: Request, **which: Any) -> HttpResponse:
+        """The board as it last stood on a version of its split."""
+        found = find_publication(**which)
+        return _json(listing_of(document_of(found), found.pk, found.created_at).model_dump_json())
+
+
+class EntryView(PublicView):
+    @extend_schema(operation_id="boards_entry", responses={200: Entry, 410: Withdrawal})
+    def get(self, request: Request, id: int, **which: Any) -> Response:
+        """All that is published of one entry, or the note that it left."""
+        document = document_of(find_publication(**which))
+        if entry := document.entry(id):
+            return respond(entry)
+        if note := next((note for note in document.withdrawn if note.submission == id), None):
+            return respond(note, status=410)
+        raise Http404
+
+
+class PairView(PublicView):
+    @extend_schema(
+        operation_id="boards_compare",
+        parameters=[OpenApiParameter("entry", int, many=True, required=True, description="Twice.")],
+        responses=Pair,
+    )
+    def get(self, request: Request, **which: Any) -> Response:
+        """The paired difference between two entries."""
+        document = document_of(publication := find_publication(**which))
+        a, b = chosen_entries(document, request.query_params.getlist("entry"))
+        return respond(compare_entries(publication, document, a, b))
+
+
+class PublicationView(PublicView):
+    @extend_schema(responses=BoardDocument)
+    def get(self, request: Request, id: int) -> HttpResponse:
+        """A publication, whole. It never changes, so it holds no judged score."""
+        return _json(record_of(find_record(id)).model_dump_json())
+
+
+def _json(body: str | bytes) -> HttpResponse:
+    return HttpResponse(body, content_type="application/json")

@@ -3,7 +3,7 @@
 from benchmarks.baselines import constant_guess, random_guess
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Split
-from benchmarks.results import Figure, Result, mark
+from benchmarks.results import Figure, Marks, Result, mark, summarise
 from benchmarks.versions import inputs_of, truths_of
 from leaderboard.documents import Baseline
 from leaderboard.scopes import Scopes
@@ -11,7 +11,31 @@ from leaderboard.scopes import Scopes
 
 def baseline_rows(scopes: Scopes) -> list[Baseline]:
     truths = {version.pk: truths_of(version) for version in scopes.all_versions}
-    return [_constant(scopes, truths), _random(scopes, truths)]
+    return [_constant(scopes, truths), _random(scopes, truths), _best_constant(scopes, truths)]
+
+
+def best_constant_marks(scopes: Scopes) -> str:
+    """What an entry must beat: the ranking metric's marks of the best constant in hindsight."""
+    (version,) = scopes.versions["hidden"]
+    truths = scopes.counted("hidden", {version.pk: truths_of(version)})
+    return _in_hindsight(scopes, truths)[scopes.track.metrics[0].key]
+
+
+def _in_hindsight(scopes: Scopes, truths: list[JsonObject]) -> Marks:
+    guess = constant_guess(truths)
+    return mark(scopes.track, ((truth, guess) for truth in truths))
+
+
+def _best_constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
+    # The commonest agent and step need not be the commonest pair, so "both" is left out.
+    metrics = [metric for metric in scopes.track.metrics if metric.key in ("step", "agent")]
+    results = {
+        scope: summarise(_in_hindsight(scopes, counted), scopes.groups(scope), metrics)
+        for scope in scopes.versions
+        if (counted := scopes.counted(scope, truths))
+    }
+    description = "The commonest step and agent of these very items. Which they are is not told"
+    return Baseline(name="Best constant", description=description, results=results, is_the_bar=True)
 
 
 def _constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:

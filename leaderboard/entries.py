@@ -27,6 +27,7 @@ def entry_of(
         note="" if "hidden" in results else "Needs a run: the split has new items.",
         method=MethodDescription.model_validate(submission.method),
         team=submission.method.team.name,
+        is_reference=submission.method.team.is_reference,
         submitted_on=submission.created_at.date().isoformat(),
         image=submission.image.digest if submission.image else None,
         sandboxed=submission.image is not None,
@@ -41,6 +42,7 @@ def entry_of(
         is_shared=submission.is_shared,
         dev_run=dev[0] if dev else None,
         breakdowns=scopes.breakdowns({pk: s.marks for pk, s in scores.items() if s.marks}),
+        confidence=scopes.confidence(scores),
         results=results,
     )
 

@@ -43,7 +43,26 @@ class Publication(Fact):
     board = models.ForeignKey(Board, models.PROTECT, related_name="publications")
     version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="publications")
     body = models.TextField(help_text="A BoardDocument, as JSON.")
+    bases = models.JSONField(default=dict, help_text="Secret. Scope → the Basis that it counted.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
 
     def __str__(self) -> str:
         return f"publication {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("publication", args=[self.pk])
+
+
+class Rendering(models.Model):
+    """A board's current publication, ready to send."""
+
+    address = models.CharField(max_length=140, primary_key=True)
+    stamp = models.CharField(max_length=64, help_text="Digest of the rest, for readers' caches.")
+    listing = models.TextField(help_text="A Listing, as JSON.")
+    page = models.TextField(help_text="The first page's content, as HTML.")
+
+    def __str__(self) -> str:
+        return self.address

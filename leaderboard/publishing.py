@@ -13,14 +13,19 @@ from benchmarks.results import Marks, Result
 from judges.models import Bench
 from judges.scores import Scorer, judging_state, standing
 from leaderboard.audit_summaries import audit_summary
-from leaderboard.baselines import baseline_rows
-from leaderboard.documents import BoardDocument
+from leaderboard.baselines import baseline_rows, best_constant_marks
+from leaderboard.bases import basis_of
+from leaderboard.documents import BoardDocument, Scope
 from leaderboard.entries import entry_of
 from leaderboard.models import Board, Publication
 from leaderboard.ranking import ranked
+from leaderboard.reading import published_boards
+from leaderboard.renderings import render_board
 from leaderboard.scopes import Scopes
+from leaderboard.withdrawals import withdrawals
 from submissions.descriptions import METHOD_FIELDS, describe_split
 from submissions.models import Run, Score, Submission
+from submissions.reported.results import reported_on, reported_state
 
 
 @transaction.atomic
@@ -43,7 +48,7 @@ def publish(board_id: int) -> None:
     scores: dict[int, dict[int, Score]] = defaultdict(dict)
     for score in _scores(board, scopes).select_related("run").defer("run__plan"):
         scores[score.run.submission_id][score.version_id] = score
-    entries, bench = [], Bench.load()
+    entries, outcomes, bench = [], {}, Bench.load()
     judging, scorer = None if board.is_upstream else standing(bench), None
     if judging and judging.state == "published" and bench.judge:
         scorer = Scorer(bench.judge, version, scopes.blocked["hidden"])
@@ -60,16 +65,18 @@ def publish(board_id: int) -> None:
             return  # Not scored on this version yet, which must not be told as "needs a run".
         marks: dict[int, Marks] = {pk: score.marks for pk, score in own.items() if score.marks}
         results = scopes.results(marks)
-        why = withheld.get(
-            run.submission_id, "" if scopes.sizes()["hidden"] else Run.Withheld.NO_ITEMS
-        )
+        if not scopes.sizes()["hidden"]:
+            withheld.setdefault(run.submission_id, Run.Withheld.NO_ITEMS)
+        why = withheld.get(run.submission_id, "")
         if not board.is_upstream:
             _release(own[version.pk], None if why else results.get("hidden"), why)
         if run.submission.is_public and not why:
             entries.append(entry_of(run, results, own, scopes))
             entries[-1].judged = scorer.score(run) if scorer and "hidden" in results else None
+            if hidden := scopes.marks("hidden", marks):
+                outcomes[run.submission_id] = hidden[scopes.track.metrics[0].key]
 
-    body = BoardDocument(
+    document = BoardDocument(
         track=board.split.track,
         split=describe_split(version),
         audit=None if board.is_upstream else audit_summary(board, scopes),
@@ -79,29 +86,45 @@ def publish(board_id: int) -> None:
         breakdown_scope=scopes.breakdown_scope,
         judging=judging,
         baselines=baseline_rows(scopes),
-        entries=ranked(entries, scopes.track.metrics[0].key),
-    ).model_dump_json()
-    _switch(board, version, body)
+        entries=ranked(entries, outcomes, scopes.groups("hidden"), best_constant_marks(scopes)),
+        withdrawn=withdrawals(board, {entry.submission for entry in entries}, withheld),
+        reported=reported_on(board.split, board.setting),
+    )
+    bases = {scope: basis.model_dump() for scope, basis in scopes.bases().items()}
+    _switch(board, version, document, bases)
     board.sources = sources
     board.save()
 
 
-def _switch(board: Board, version: SplitVersion, body: str) -> None:
-    if board.current is None or board.current.body != body:
-        board.current = Publication.objects.create(board=board, version=version, body=body)
+def _switch(
+    board: Board, version: SplitVersion, document: BoardDocument, bases: Mapping[Scope, object]
+) -> None:
+    body, current = document.model_dump_json(), board.current
+    if current is None or (current.body, current.bases) != (body, bases):
+        board.current = Publication.objects.create(
+            board=board, version=version, body=body, bases=bases
+        )
         board.save()
+    render_board(board, document)
 
 
 def _drop_withdrawn(board: Board) -> None:
     """While a new version waits for its audit, a team can still take back what it showed."""
-    if board.current:
-        document = BoardDocument.model_validate_json(board.current.body)
-        shared = dict(Submission.objects.filter(is_public=True).values_list("pk", "is_shared"))
-        kept = [entry for entry in document.entries if entry.submission in shared]
-        for entry in kept:
-            entry.is_shared &= shared[entry.submission]
-        document.entries = ranked(kept, next(iter(document.metrics)))
-        _switch(board, board.current.version, document.model_dump_json())
+    if (current := board.current) is None:
+        return
+    document = BoardDocument.model_validate_json(current.body)
+    shared = dict(Submission.objects.filter(is_public=True).values_list("pk", "is_shared"))
+    kept = [entry for entry in document.entries if entry.submission in shared]
+    for entry in kept:
+        entry.is_shared &= shared[entry.submission]
+    if len(kept) < len(document.entries):
+        document.withdrawn = withdrawals(board, {entry.submission for entry in kept}, {})
+        if basis := basis_of(current, "hidden"):
+            marks = basis.marks([entry.submission for entry in kept], board.setting)
+            outcomes = {pk: own[document.ranking_metric] for pk, own in marks.items()}
+            kept = ranked(kept, outcomes, basis.groups)
+    document.entries = kept
+    _switch(board, current.version, document, current.bases)
 
 
 def _admitted_runs(board: Board) -> QuerySet[Run]:
@@ -121,7 +144,7 @@ def _scores(board: Board, scopes: Scopes) -> QuerySet[Score]:
 
 def sources_of(board: Board, scopes: Scopes, withheld: Mapping[int, str]) -> str:
     """A digest of all that `publish` reads, cheap enough to take every few seconds."""
-    method = [f"method__{name}" for name in (*METHOD_FIELDS, "team__name")]
+    method = [f"method__{name}" for name in (*METHOD_FIELDS, "team__name", "team__is_reference")]
     own = ("is_public", "is_shared", "resource_class__name")
     fields = [f"run__submission__{name}" for name in (*own, *method)]
     reruns = Score.objects.filter(
@@ -141,6 +164,8 @@ def sources_of(board: Board, scopes: Scopes, withheld: Mapping[int, str]) -> str
                 )
             ],
             sorted(withheld.items()),
+            reported_state(),
+            list(published_boards().values_list("pk", flat=True)),  # Its page links to them.
             None if board.is_upstream else judging_state(),
             {scope: sorted(names) for scope, names in scopes.blocked.items()},
         ]

@@ -31,6 +31,11 @@ def find_publication(
     return publication
 
 
+def find_record(pk: int) -> Publication:
+    publications = Publication.objects.select_related("board__split").defer("body")
+    return get_object_or_404(publications, pk=pk)
+
+
 def document_of(publication: Publication) -> BoardDocument:
     """Shared between requests, so not to be changed."""
     if publication.pk != publication.board.current_id:

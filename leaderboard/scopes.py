@@ -6,11 +6,14 @@ from typing import TypeVar
 
 from audits.gates import blocked_items
 from benchmarks.breakdowns import Breakdowns, break_down
+from benchmarks.confidence import Reliability, reliability
 from benchmarks.models import Split, SplitVersion
 from benchmarks.results import Marks, Result, join_marks, select, summarise
 from benchmarks.tracks import TRACKS, Metric
 from benchmarks.versions import groups_of
+from leaderboard.bases import Basis
 from leaderboard.documents import Scope
+from submissions.models import Score
 
 T = TypeVar("T")
 
@@ -65,6 +68,20 @@ class Scopes:
         return {version.pk: groups_of(version) for version in self.all_versions}
 
     @cached_property
+    def _counted_groups(self) -> dict[Scope, list[str]]:
+        return {scope: self.counted(scope, self._groups) for scope in self.versions}
+
+    def groups(self, scope: Scope) -> list[str]:
+        return self._counted_groups[scope]
+
+    def bases(self) -> dict[Scope, Basis]:
+        return {
+            scope: Basis(version=versions[0].pk, left_out=sorted(self.blocked.get(scope, ())))
+            for scope, versions in self.versions.items()
+            if scope in ("hidden", "dev")
+        }
+
+    @cached_property
     def breakdown_scope(self) -> Scope | None:
         """A small secret split's breakdowns would give labels away, so they come from its twin."""
         if not self.versions["hidden"][0].is_small_secret:
@@ -76,11 +93,24 @@ class Scopes:
         return {v.pk: list(v.items.values_list("facets", flat=True)) for v in self.all_versions}
 
     def breakdowns(self, marks: Mapping[int, Marks]) -> Breakdowns:
-        if (scope := self.breakdown_scope) is None or not (own := self._marks(scope, marks)):
+        if (scope := self.breakdown_scope) is None or not (own := self.marks(scope, marks)):
             return {}
-        groups, facets = self.counted(scope, self._groups), self.counted(scope, self._facets)
+        groups, facets = self.groups(scope), self.counted(scope, self._facets)
         least = LEAST_HIDDEN_ITEMS if scope == "hidden" else 1
         return break_down(own, groups, facets, self.track.metrics, least_items=least)
+
+    def confidence(self, scores: Mapping[int, Score]) -> Reliability | None:
+        """On the items of the breakdowns, since a Brier score can be solved for single items."""
+        if (scope := self.breakdown_scope) is None:
+            return None
+        (version,) = self.versions[scope]
+        score = scores.get(version.pk)
+        if not (score and score.marks and score.values and "confidence" in score.values):
+            return None
+        stated = self.counted(scope, {version.pk: score.values["confidence"]})
+        marks = self.counted(scope, {version.pk: score.marks[self.track.metrics[0].key]})
+        right = [each == "1" for each in marks]
+        return reliability(stated, right, self.groups(scope), secret=scope == "hidden")
 
     def sizes(self) -> dict[Scope, int]:
         return {scope: len(kept) for scope, kept in self._kept.items()}
@@ -96,12 +126,12 @@ class Scopes:
     def results(self, marks: Mapping[int, Marks]) -> dict[Scope, Result]:
         """From marks by version id, a result on each scope that they cover in full."""
         return {
-            scope: summarise(own, self.counted(scope, self._groups), self.metrics(scope))
+            scope: summarise(own, self.groups(scope), self.metrics(scope))
             for scope in self.versions
-            if (own := self._marks(scope, marks))
+            if (own := self.marks(scope, marks))
         }
 
-    def _marks(self, scope: Scope, marks: Mapping[int, Marks]) -> Marks | None:
+    def marks(self, scope: Scope, marks: Mapping[int, Marks]) -> Marks | None:
         versions = self.versions[scope]
         if not self._kept[scope] or any(version.pk not in marks for version in versions):
             return None

@@ -14,6 +14,8 @@ class Attribution:
     name = "attribution"
     task = "attribute"
     title = "Attribution"
+    question = "Which agent, and which step?"
+    ranking = "Entries are ranked by exact step accuracy."
     metrics: tuple[Metric, ...] = (
         Metric("step", "Step"),
         Metric("agent", "Agent"),
@@ -42,6 +44,10 @@ class Attribution:
             "both": any(step == answer["step"] for answer in by_agent),
             **{f"step_within_{k}": distance <= k for k in TOLERANCES},
         }
+
+    def measure(self, truth: JsonObject, prediction: JsonObject | None) -> dict[str, float]:
+        confidence = (prediction or {}).get("confidence")
+        return {} if confidence is None else {"confidence": confidence}
 
 
 def accepted_answers(label: JsonObject) -> list[JsonObject]:

@@ -36,6 +36,8 @@ class Track(Protocol):
     name: str
     task: str
     title: str
+    question: str
+    ranking: str  # A sentence on how entries are ranked.
     metrics: tuple[Metric, ...]  # The first one ranks.
 
     def converse(self, trace_input: JsonObject, setting: Setting) -> Conversation:
@@ -43,3 +45,6 @@ class Track(Protocol):
 
     def grade(self, truth: JsonObject, prediction: JsonObject | None) -> dict[str, bool]:
         """Each metric that applies. `truth` is `Trace.truth()`; no prediction is wrong."""
+
+    def measure(self, truth: JsonObject, prediction: JsonObject | None) -> dict[str, float]:
+        """The numbers of an item that are neither right nor wrong, such as a confidence."""

@@ -3,7 +3,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from submissions.downloads import downloads_by_day
 
 from benchmarks.importing import CAUSAL
 from leaderboard.documents import BoardDocument
@@ -12,6 +11,7 @@ from leaderboard.plots.costs import cost_chart
 from leaderboard.plots.history import history_charts
 from leaderboard.plots.transfer import transfer_chart
 from leaderboard.reading import current_documents, document_of, find_publication, published_boards
+from submissions.downloads import downloads_by_day
 
 
 def plots(request: HttpRequest, track: str, split: str, setting: str) -> HttpResponse:

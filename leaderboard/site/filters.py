@@ -6,7 +6,10 @@ from typing import Any
 from django import template
 
 from benchmarks.breakdowns import FACETS
+from benchmarks.comparisons import Difference
+from benchmarks.results import Figure
 from benchmarks.tracks import Setting
+from leaderboard.documents import Row
 
 register = template.Library()
 
@@ -40,3 +43,33 @@ def facet_title(facet: str) -> str:
 @register.filter
 def words(name: object) -> str:
     return str(name).replace("_", " ")
+
+
+@register.filter
+def points(share: float) -> str:
+    """A difference, with its sign."""
+    return f"{100 * share:+.1f}".replace("-", "−")
+
+
+@register.filter
+def hidden(row: Row, metric: str) -> Figure | None:
+    result = row.results.get("hidden")
+    return result.metrics.get(metric) if result else None
+
+
+@register.filter
+def p_value(difference: Difference) -> str:
+    if not difference.is_coarse:
+        return "under 0.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}"
+    return "over 0.05" if difference.p_value > 0.05 else f"at most {difference.p_value:g}"
+
+
+@register.filter
+def about_zero(share: float) -> str:
+    """Where a difference lies on a bar from −100 to +100 points."""
+    return percent((share + 1) / 2)
+
+
+@register.filter
+def span(ends: tuple[int, int]) -> str:
+    return "–".join(map(str, dict.fromkeys(ends)))

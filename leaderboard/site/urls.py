@@ -1,34 +1,45 @@
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from leaderboard import api, evidence, pages, trace_pages
+from leaderboard import api, evidence
+from leaderboard.pages import boards, entries, overviews, traces
+from leaderboard.plots.pages import plots
 
 BOARD = "boards/<slug:track>/<slug:split>/<slug:setting>/"
 
 api_v1: list[URLPattern | URLResolver] = [
-    path("boards/", api.BoardsView.as_view()),
     path(BOARD, api.BoardView.as_view(), name="api-board"),
-    path("runs/<int:id>/bundle/", evidence.BundleView.as_view(), name="api-bundle"),
-    path("submissions/<int:id>/image/", evidence.ImageView.as_view(), name="api-image"),
+    path("boards/", api.BoardsView.as_view()),
+    path(f"{BOARD}<int:id>/", api.EntryView.as_view(), name="api-entry"),
+    path(f"{BOARD}compare/", api.PairView.as_view()),
     path(f"{BOARD}v<int:version>/", api.VersionView.as_view()),
     path(f"{BOARD}upstream/", api.UpstreamView.as_view(), {"upstream": True}),
+    path("publications/<int:id>/", api.PublicationView.as_view(), name="api-publication"),
+    path("runs/<int:id>/bundle/", evidence.BundleView.as_view(), name="api-bundle"),
+    path("submissions/<int:id>/image/", evidence.ImageView.as_view(), name="api-image"),
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
     path("", include("submissions.api.urls")),
 ]
 
 urlpatterns = [
-    path("", pages.home, name="home"),
-    path(BOARD, pages.board, name="board"),
-    path(f"{BOARD}<int:pk>/", pages.entry, name="entry"),
-    path(f"{BOARD}v<int:version>/", pages.board, name="board-version"),
-    path(f"{BOARD}upstream/", pages.board, {"upstream": True}, name="board-upstream"),
-    path("benchmark-health/", pages.health, name="health"),
+    path("", overviews.home, name="home"),
+    path(BOARD, boards.board, name="board"),
+    path("api/v1/", include(api_v1)),
+    path(f"{BOARD}<int:pk>/", entries.entry, name="entry"),
+    path(f"{BOARD}compare/", entries.compare, name="compare"),
+    path(f"{BOARD}plots/", plots, name="plots"),
+    path(f"{BOARD}history/", boards.history, name="history"),
+    path(f"{BOARD}v<int:version>/", boards.board, name="board-version"),
+    path(f"{BOARD}upstream/", boards.board, {"upstream": True}, name="board-upstream"),
+    path("publications/<int:pk>/", boards.publication, name="publication"),
+    path("publications/<int:pk>/board.<slug:kind>", boards.export, name="export"),
+    path("benchmark-health/", overviews.health, name="health"),
     path("", include("audits.urls")),
     path("", include("judges.urls")),
-    path("splits/<slug:slug>/", trace_pages.split, name="split"),
-    path("splits/<slug:slug>/traces/<path:name>/", trace_pages.trace, name="trace"),
-    path("api/v1/", include(api_v1)),
+    path("splits/<slug:slug>/", traces.split, name="split"),
+    path("splits/<slug:slug>/traces/<path:name>/", traces.trace, name="trace"),
     path("", include("submissions.pages.urls")),
 ]
+
 handler404 = "leaderboard.site.errors.not_found"

@@ -21,15 +21,18 @@ def score_run(
             key: json.loads(body) for key, body in run.predictions.values_list("input", "body")
         }
     items = list(version.items.values_list("input_id", "truth__body", "group"))
-    marks = result = None
+    marks = values = result = None
     if all(key in replies for key, _, _ in items):
-        pairs = ((json.loads(truth), replies[key]) for key, truth, _ in items)
-        marks = mark(TRACKS[version.split.track], pairs)
+        track = TRACKS[version.split.track]
+        pairs = [(json.loads(truth), replies[key]) for key, truth, _ in items]
+        marks, measured = mark(track, pairs), [track.measure(*pair) for pair in pairs]
+        names = sorted({name for each in measured for name in each})
+        values = {name: [each.get(name) for each in measured] for name in names}
         if not version.split.is_hidden:
             groups = [group for _, _, group in items]
             result = summarise(marks, groups, version.shown_metrics).model_dump()
-    defaults = {"marks": marks, "result": result}
-    return Score.objects.get_or_create(run=run, version=version, defaults=defaults)[0]
+    defaults = {"marks": marks, "values": values, "result": result}
+    return Score.objects.update_or_create(run=run, version=version, defaults=defaults)[0]
 
 
 def score_on_new_versions() -> None:
@@ -38,5 +41,7 @@ def score_on_new_versions() -> None:
     for split in Split.objects.select_related("current__split"):
         for version in split.scored_versions:
             scored = Score.objects.filter(run=OuterRef("pk"), version=version)
+            # One with marks and no values is from before those were kept.
+            scored = scored.exclude(marks__isnull=False, values__isnull=True)
             for run in finished.filter(~Exists(scored), version__split=split):
                 score_run(run, version)

@@ -90,7 +90,7 @@ def test_a_submitted_image_gets_its_true_score_on_the_board(
             page.goto(f"{site.url}/boards/attribution/{split}/without-answer/")
             row = page.get_by_role("row").filter(has_text="Second step")
             expect(row.locator("b").first).to_have_text(f"{100 * sum(right) / len(right):.1f}")
-            expect(page.locator(".baselines tr")).to_have_count(2)
+            expect(page.locator(".baselines tr")).to_have_count(3)
 
         # Step 1 is the label of 34 of the 126, whichever of them this instance hides.
         page.goto(f"{site.url}/boards/attribution/{HIDDEN[0]}/without-answer/")

@@ -134,7 +134,7 @@ def test_a_new_description_reaches_the_board(member, split):
 
 def test_the_constant_is_chosen_on_dev_alone(split):
     add_version(split, relabelled(split.version, agent="Alice", step=2))
-    constant, random = board().baselines
+    constant, random, _ = board().baselines
     assert "Always Bob and step 1" in constant.description
     assert (correct(constant), correct(constant, "dev")) == (0, 4)
     shares = {key: figure.value for key, figure in random.results["hidden"].metrics.items()}
@@ -165,7 +165,7 @@ def test_who_and_when_gives_the_papers_totals_and_no_curve_to_subtract_from(memb
     assert correct(first, "subset") == 34
     assert first.results["benchmark"].items == 184
     assert correct(first, "benchmark") == 34 + correct(second, "subset")
-    for row in [first, second, *generated.baselines, *crafted.baselines]:
+    for row in [first, second, *generated.baselines[:2], *crafted.baselines[:2]]:
         shown = {scope: set(result.metrics) for scope, result in row.results.items()}
         assert shown.pop("dev") > HEADLINES
         assert shown == dict.fromkeys(["hidden", "subset", "benchmark"], HEADLINES)
@@ -177,6 +177,8 @@ def test_anyone_reads_a_board_in_one_query(member, split, client, django_assert_
     catch_up()
     with django_assert_num_queries(1):
         link = client.get("/api/v1/boards/").json()["boards"][0]
+    with django_assert_num_queries(2):
+        client.get(link["url"])
     with django_assert_num_queries(1):
         response = client.get(link["url"])
     assert len(response.json()["entries"]) == 3

@@ -13,8 +13,7 @@ from benchmarks.importing import instance_tasks
 from benchmarks.models import Item, Split
 from benchmarks.tracks import Setting
 from benchmarks.viewing import render_trace
-from leaderboard.documents import BoardDocument
-from leaderboard.reading import published_boards
+from leaderboard.reading import current_documents, published_boards
 from submissions.models import Prediction, User
 from submissions.reports import readable_runs
 
@@ -60,10 +59,11 @@ def _predictions(request: HttpRequest, item: Item) -> dict[str, JsonObject | Non
         run = get_object_or_404(readable_runs(request.user), pk=int(asked))
         names[run.pk] = str(run.submission)
     boards = published_boards().filter(split__dev_twin=item.version.split)
-    for body in boards.filter(setting=Setting.WITHOUT_ANSWER).values_list(
-        "current__body", flat=True
-    ):
-        for entry in BoardDocument.model_validate_json(body).entries[:MOST_METHODS]:
+    chosen, setting = request.GET.getlist("entry"), request.GET.get("setting")
+    setting = setting if setting in list(Setting) else Setting.WITHOUT_ANSWER
+    for _, document in current_documents(boards.filter(setting=setting)):
+        entries = [entry for entry in document.entries if str(entry.submission) in chosen]
+        for entry in (entries or document.entries)[:MOST_METHODS]:
             if entry.dev_run:
                 names[entry.dev_run] = f"{entry.method.name} #{entry.submission}"
     stored = Prediction.objects.filter(run__in=list(names), input=item.input_id).only("run", "body")

@@ -1,0 +1,55 @@
+"""What published entries answered on the dev items, for those who may read that split."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmarks.hashing import JsonObject
+from benchmarks.models import TraceTruth
+from leaderboard.bases import basis_of
+from leaderboard.documents import BoardDocument, Entry
+from leaderboard.models import Publication
+from submissions.models import Prediction
+
+
+@dataclass(frozen=True)
+class Answer:
+    prediction: JsonObject | None
+    is_right: bool
+
+
+@dataclass(frozen=True)
+class DevItem:
+    name: str
+    truth: JsonObject
+    answers: list[Answer]  # One for each entry.
+
+
+def dev_items(
+    publication: Publication, document: BoardDocument, entries: Sequence[Entry]
+) -> list[DevItem]:
+    """Empty unless each of the entries has a score on the dev split."""
+    if (basis := basis_of(publication, "dev")) is None:
+        return []
+    marks = basis.marks([entry.submission for entry in entries], document.setting)
+    if any(entry.submission not in marks for entry in entries):
+        return []
+    stored = Prediction.objects.filter(run__in=[entry.dev_run for entry in entries])
+    replies = {
+        (each.run_id, each.input_id): each.reply for each in stored.only("run", "input", "body")
+    }
+    truths = dict(TraceTruth.objects.filter(items__version=basis.version).values_list("pk", "body"))
+    return [
+        DevItem(
+            item.name,
+            json.loads(truths[item.truth_id]),
+            [
+                Answer(
+                    replies.get((entry.dev_run or 0, item.input_id)),
+                    marks[entry.submission][document.ranking_metric][position] == "1",
+                )
+                for entry in entries
+            ],
+        )
+        for position, item in enumerate(basis.items)
+    ]

@@ -1,0 +1,83 @@
+"""One entry, and two compared."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from benchmarks.comparisons import sentence
+from benchmarks.errors import InputError
+from leaderboard.dev_items import DevItem, dev_items
+from leaderboard.documents import BoardDocument, Entry
+from leaderboard.exports import as_bibtex
+from leaderboard.models import Publication
+from leaderboard.pairs import chosen_entries, compare_entries
+from leaderboard.plots.entries import reliability_diagram, tolerance_curve
+from leaderboard.reading import document_of, find_publication
+
+MOST_DEV_ITEMS = 200
+
+
+def entry(request: HttpRequest, pk: int, **which: Any) -> HttpResponse:
+    document = document_of(publication := find_publication(**which))
+    context = _context(publication, document)
+    if (found := document.entry(pk)) is None:
+        note = next((note for note in document.withdrawn if note.submission == pk), None)
+        if note is None:
+            raise Http404
+        return render(request, "boards/withdrawn.html", context | {"note": note}, status=410)
+    scored = {key for result in found.results.values() for key in result.metrics}
+    items = _readable_items(request, publication, document, [found])
+    context |= {
+        "entry": found,
+        "metrics": [(key, title) for key, title in document.metrics.items() if key in scored],
+        "manifest": found.manifest.model_dump_json(indent=2),
+        "bibtex": as_bibtex(publication, document, found),
+        "tolerance": tolerance_curve(document, found) if "step_within_1" in scored else None,
+        "reliability": reliability_diagram(found.confidence) if found.confidence else None,
+        "items": items and items[:MOST_DEV_ITEMS],
+        "more_items": max(0, len(items or ()) - MOST_DEV_ITEMS),
+        "rivals": [each for each in document.entries if each.rank and each is not found],
+    }
+    return render(request, "boards/entry.html", context)
+
+
+def compare(request: HttpRequest, **which: Any) -> HttpResponse:
+    document = document_of(publication := find_publication(**which))
+    context, asked = _context(publication, document), request.GET.getlist("entry")
+    context["ranked"] = ranked = [each for each in document.entries if each.rank]
+    try:
+        a, b = chosen_entries(document, asked or [str(each.submission) for each in ranked[:2]])
+    except InputError as error:
+        context["problem"] = str(error) if ranked[1:] else "This board has no two entries yet."
+        return render(request, "boards/compare.html", context, status=400 if asked else 200)
+    pair, metric = compare_entries(publication, document, a, b), document.ranking_metric
+    names = [e.method.name + f" #{e.submission}" * (a.method.name == b.method.name) for e in (a, b)]
+    if hidden := pair.differences.get("hidden"):
+        context["verdict"] = sentence(hidden[metric], names[0], names[1], document.metrics[metric])
+    if (items := _readable_items(request, publication, document, [a, b])) is not None:
+        items = [item for item in items if item.answers[0].is_right != item.answers[1].is_right]
+    context |= {
+        "a": a,
+        "b": b,
+        "sides": [a, b],
+        "names": names,
+        "pair": pair,
+        "items": items and items[:MOST_DEV_ITEMS],
+        "more_items": max(0, len(items or ()) - MOST_DEV_ITEMS),
+    }
+    return render(request, "boards/compare.html", context)
+
+
+def _context(publication: Publication, document: BoardDocument) -> dict[str, Any]:
+    home = publication.board
+    return {"board": document, "home": home, "dev": home.split.dev_twin, "publication": publication}
+
+
+def _readable_items(
+    request: HttpRequest, publication: Publication, document: BoardDocument, entries: list[Entry]
+) -> list[DevItem] | None:
+    dev = publication.board.split.dev_twin
+    if dev is None or not dev.is_readable_by(request.user):
+        return None
+    return dev_items(publication, document, entries)
