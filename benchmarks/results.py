@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from benchmarks.hashing import JsonObject
-from benchmarks.intervals import proportion
+from benchmarks.intervals import group_codes, share_of
 from benchmarks.tracks import Metric, Track
 
 # Metric → one character for each item: "1" where the prediction is right, "0" where it is
@@ -38,7 +40,8 @@ def marks_of(track: Track, grades: Sequence[Mapping[str, bool]]) -> Marks:
 
 
 def select(marks: Marks, positions: Sequence[int]) -> Marks:
-    return {key: "".join(each[position] for position in positions) for key, each in marks.items()}
+    chosen = np.array(positions, dtype=np.intp)
+    return {key: _characters(each)[chosen].tobytes().decode() for key, each in marks.items()}
 
 
 def join_marks(parts: Sequence[Marks]) -> Marks:
@@ -46,16 +49,22 @@ def join_marks(parts: Sequence[Marks]) -> Marks:
 
 
 def summarise(marks: Marks, groups: Sequence[str], metrics: Iterable[Metric]) -> Result:
-    figures = {}
+    codes, figures = group_codes(groups), {}
     for metric in metrics:
-        graded = [pair for pair in zip(marks[metric.key], groups, strict=True) if pair[0] != "-"]
-        outcomes = [character == "1" for character, _ in graded]
-        if estimate := proportion(outcomes, [group for _, group in graded]):
+        characters = _characters(marks[metric.key])
+        hits = np.bincount(codes, weights=characters == ord("1"))
+        sizes = np.bincount(codes, weights=characters != ord("-"))
+        if sizes.any():
+            estimate = share_of(hits, sizes)
             figures[metric.key] = Figure(
                 value=estimate.value,
-                correct=sum(outcomes),
+                correct=int(hits.sum()),
                 # More digits would tell which items of one question were right together.
                 low=round(estimate.low, 3),
                 high=round(estimate.high, 3),
             )
     return Result(items=len(groups), metrics=figures)
+
+
+def _characters(marks: str) -> NDArray[np.uint8]:
+    return np.frombuffer(marks.encode(), dtype=np.uint8)
