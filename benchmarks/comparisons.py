@@ -40,7 +40,7 @@ def compare(a: ArrayLike, b: ArrayLike, groups: Sequence[str]) -> Difference:
     if not len(groups) or scores.shape != (2, len(groups)) or not np.isfinite(scores).all():
         raise ValueError("Each side needs one finite score for each of one or more items.")
     gaps = scores[0] - scores[1]
-    by_group = np.bincount(group_codes(groups), weights=gaps)
+    by_group = np.bincount(group_codes(groups), weights=gaps).astype(float)
     p_value = float(sign_flip_p(*moments(by_group)))
 
     reach = float(np.abs(gaps).max()) or 1.0

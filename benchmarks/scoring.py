@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks.baselines import constant_guess, mean_by_metric, random_guess
 from benchmarks.breakdowns import Breakdowns, break_down, facets_of
+from benchmarks.confidence import Reliability, reliability
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.intervals import Estimate, proportion
@@ -52,6 +53,7 @@ class Scorecard:
     unreadable: list[str]  # The prediction is None, or its agent or its step is.
     unlabelled: list[str]  # These alone are left out of the denominator.
     label_out_of_range: list[str]
+    reliability: Reliability | None = None  # Of the confidence, as a forecast of the first metric.
 
     @property
     def items(self) -> int:
@@ -68,6 +70,7 @@ class Scorecard:
                 for facet, results in self.breakdowns.items()
             },
             "baselines": self.baselines.to_json() if self.baselines else None,
+            "reliability": self.reliability.model_dump() if self.reliability else None,
             "missing": self.missing,
             "unreadable": self.unreadable,
             "unlabelled": self.unlabelled,
@@ -88,6 +91,8 @@ def score_predictions(
     grades = {id: track.grade(truth, predictions.get(id)) for id, truth in truths.items()}
     groups = [trace.question_group() for trace in labelled]
     graded, facets = list(grades.values()), [facets_of(trace) for trace in labelled]
+    confidences = [(predictions.get(id) or {}).get("confidence") for id in grades]
+    correct = [grade.get(track.metrics[0].key, False) for grade in graded]
     return Scorecard(
         grades=grades,
         scores={m.key: score for m in track.metrics if (score := _score(m, graded, groups))},
@@ -97,6 +102,7 @@ def score_predictions(
         unreadable=[id for id in grades if id in predictions and _has_gap(predictions[id])],
         unlabelled=[trace.id for trace in traces if not trace.label],
         label_out_of_range=[t.id for t in traces if t.label and t.label.step >= len(t.steps)],
+        reliability=reliability(confidences, correct, groups),
     )
 
 

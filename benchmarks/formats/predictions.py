@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.errors import InputError
@@ -17,11 +17,12 @@ from methods.kit.upstream_log import NO_ANSWER, read_answer, split_log
 MAX_PREDICTIONS_BYTES = 200 * MEGABYTE
 
 # Not `mistake_agent` or `mistake_step`: a results file that has them is likely to hold the labels.
-COLUMNS = {
+REQUIRED = {
     "id": ("id", "item", "itemid", "traceid", "file", "filename"),
     "agent": ("agent", "agentname", "predictedagent"),
     "step": ("step", "stepnumber", "predictedstep"),
 }
+COLUMNS = {**REQUIRED, "confidence": ("confidence",)}
 _JSON_START = re.compile(r"\s*(\{|\[\s*[\[\]{])")
 _LOG_HEADING = re.compile(r"^Prediction for ", re.MULTILINE)  # No line of JSON starts so.
 _COMMENT = re.compile(r"^(#|//).*", re.MULTILINE)
@@ -39,11 +40,14 @@ class Entry:
     step: int | None
     place: str
     log_text: str | None = None  # The answer as a text log has it.
+    confidence: float | None = None
+    bad_confidence: str | None = None  # What the file gives, if that is no number from 0 to 1.
 
     def prediction(self, first_step: int = 0) -> JsonObject:
         """With the step counted from 0. A number below the file's first step names no step."""
         step = None if self.step is None or self.step < first_step else self.step - first_step
-        return {"agent": self.agent, "step": step}
+        optional = {} if self.confidence is None else {"confidence": self.confidence}
+        return {"agent": self.agent, "step": step, **optional}
 
 
 def read_predictions(path: Path) -> list[Entry]:
@@ -59,12 +63,15 @@ def read_predictions(path: Path) -> list[Entry]:
             f"{name}: holds no predictions. Give JSON Lines, JSON or CSV with id, agent and step "
             '(a CSV names them in a header row), or a log with "Prediction for 1.json:" lines.'
         )
+    if any(entry.bad_confidence for entry in entries):
+        # The file is on some other scale, on which its 1 need not mean "certain".
+        return [replace(entry, confidence=None) for entry in entries]
     return entries
 
 
 def _from_text(text: str, name: str) -> list[Entry]:
     try:
-        return [_entry(row.cells, row.place) for row in read_table(text, name, COLUMNS, COLUMNS)]
+        return [_entry(row.cells, row.place) for row in read_table(text, name, COLUMNS, REQUIRED)]
     except NoHeader:
         answers = ((block, read_answer(block.text)) for block in split_log(text))
         return [Entry(b.id, a.agent, a.step, f"{name}, line {b.line}", b.text) for b, a in answers]
@@ -79,7 +86,7 @@ def _from_json(text: str, name: str) -> list[Entry]:
             fields = {c: record[keys[at]] for c, at in find_columns(keys, COLUMNS, place).items()}
             seen.update(fields)
             entries.append(_entry(fields, place))
-    if entries and (absent := [column for column in COLUMNS if column not in seen]):
+    if entries and (absent := [column for column in REQUIRED if column not in seen]):
         raise InputError(
             f'{name}: no prediction has the key "{absent[0]}". Each needs "id", "agent" and '
             '"step"; write null for no answer.'
@@ -105,7 +112,21 @@ def _entry(fields: Mapping[str, object], place: str) -> Entry:
     id = fields.get("id")
     if type(id) not in (str, int, float) or not str(id).strip():
         raise InputError(f'{place}: has no "id". Name the trace that the prediction is for.')
-    return Entry(str(id).strip(), _agent(fields.get("agent")), _step(fields.get("step")), place)
+    entry = Entry(str(id).strip(), _agent(fields.get("agent")), _step(fields.get("step")), place)
+    stated = str(fields.get("confidence")).strip()
+    try:
+        return replace(entry, confidence=_confidence(stated))
+    except ValueError:
+        return replace(entry, bad_confidence=stated)
+
+
+def _confidence(text: str) -> float | None:
+    if text.casefold() in NO_ANSWER:
+        return None
+    number = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    if not 0 <= number <= 1:
+        raise ValueError(text)
+    return number
 
 
 def _step(value: object) -> int | None:

@@ -12,6 +12,7 @@ from leaderboard.cli import (
     audit,
     calibrate,
     causal,
+    compare,
     convert,
     data,
     demo,
@@ -36,6 +37,7 @@ OFFLINE = "With no server"
 app.command(rich_help_panel=OFFLINE)(init.init)
 app.command("try", rich_help_panel=OFFLINE)(trial.try_method)
 app.command(rich_help_panel=OFFLINE)(score.score)
+app.command(rich_help_panel=OFFLINE)(compare.compare)
 app.command(rich_help_panel=OFFLINE)(convert.convert)
 app.command(rich_help_panel=OFFLINE)(verify.verify)
 app.command(rich_help_panel=OFFLINE)(view.view)

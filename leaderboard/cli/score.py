@@ -1,11 +1,17 @@
 """`blameboard score`: score a file of predictions."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from leaderboard.cli.output import JsonFlag, err, out, print_json
+from leaderboard.cli.prediction_files import (
+    DataOption,
+    IgnoreUnknownFlag,
+    PredictionsArgument,
+    SubsetOption,
+    score_file,
+)
 from leaderboard.cli.scorecards import MAX_LISTED, plain_table, print_items, print_scorecard
 
 if TYPE_CHECKING:
@@ -13,41 +19,22 @@ if TYPE_CHECKING:
 
 
 def score(
-    predictions: Annotated[
-        Path,
-        typer.Argument(help="An upstream text log, or JSON Lines, JSON or CSV of id, agent, step."),
-    ],
-    data: Annotated[
-        Path,
-        typer.Option(help="A JSON Lines file of traces, a Who&When folder, or a subset's folder."),
-    ],
-    subset: Annotated[
-        str | None,
-        typer.Option(help="Score only this subset, such as Hand-Crafted. Bare ids refer to it."),
-    ] = None,
+    predictions: PredictionsArgument,
+    data: DataOption,
+    subset: SubsetOption = None,
     steps_from_1: Annotated[
         bool, typer.Option("--steps-from-1", help="The file calls a trace's first step 1, not 0.")
     ] = False,
-    ignore_unknown: Annotated[
-        bool, typer.Option("--ignore-unknown", help="Skip predictions for traces not in the data.")
-    ] = False,
+    ignore_unknown: IgnoreUnknownFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Score predictions exactly, beside what Who&When's substring scorer would report."""
     from benchmarks.formats.loading import load_traces
-    from benchmarks.formats.predictions import read_predictions
-    from benchmarks.pairing import pair_entries
-    from benchmarks.plausibility import plausibility_warnings
-    from benchmarks.scoring import score_predictions
     from benchmarks.upstream_scorer import score_as_upstream
 
-    first_step = 1 if steps_from_1 else 0
-    entries = read_predictions(predictions)
-    paired = pair_entries(entries, load_traces(data), subset=subset, ignore_unknown=ignore_unknown)
-    answers = {id: entry.prediction(first_step) for id, entry in paired.entries.items()}
-    card = score_predictions(paired.traces, answers)
+    scored = score_file(predictions, load_traces(data), subset, steps_from_1, ignore_unknown)
+    paired, card, warnings = scored.paired, scored.card, scored.warnings
     upstream = score_as_upstream(paired.traces, paired.entries, card)
-    warnings = plausibility_warnings(paired.traces, paired.entries, first_step)
 
     if as_json:
         extras = {"upstream": upstream.to_json(), "unknown": paired.unknown, "warnings": warnings}

@@ -9,6 +9,7 @@ from rich.table import Table
 from leaderboard.cli.output import out
 
 if TYPE_CHECKING:
+    from benchmarks.confidence import Reliability
     from benchmarks.scoring import Scorecard
 
 MAX_LISTED = 30
@@ -24,6 +25,9 @@ def print_scorecard(card: "Scorecard") -> None:
         )
     if "layer" in card.breakdowns:  # Real traces have only a length, which --json gives.
         _print_breakdowns(card)
+    if card.reliability:
+        out.print(f"\n{brier_sentence(card.reliability, card.items)}\n")
+        out.print(_reliability_table(card.reliability))
     print_items("Missing, so wrong", card.missing)
     print_items("No readable agent or step, so wrong on that part", card.unreadable)
     print_items("Not scored, for want of a label", card.unlabelled)
@@ -35,6 +39,14 @@ def print_items(title: str, ids: Sequence[str]) -> None:
         rest = len(ids) - MAX_LISTED
         more = f", and {rest} more (--json lists all)" if rest > 0 else ""
         out.print(f"{title} ({len(ids)}): {', '.join(ids[:MAX_LISTED])}{more}")
+
+
+def brier_sentence(found: "Reliability", items: int) -> str:
+    return (
+        f"Brier score {found.brier:.3f} (95% interval {found.brier_low:.3f} to "
+        f"{found.brier_high:.3f}; lower is better), on the {found.items} of {items} items "
+        "with a confidence."
+    )
 
 
 def plain_table(*headings: str) -> Table:
@@ -58,6 +70,16 @@ def _table(card: "Scorecard") -> Table:
             f"{score.estimate.low:.1%} to {score.estimate.high:.1%}",
             *(f"{shares[key]:.1%}" for shares in baselines.values()),
         )
+    return table
+
+
+def _reliability_table(found: "Reliability") -> Table:
+    table = plain_table("Mean confidence", "Items", "Right", "95% interval")
+    for column in table.columns:
+        column.justify = "right"
+    for row in found.bins:
+        interval = f"{row.low:.1%} to {row.high:.1%}"
+        table.add_row(f"{row.confidence:.1%}", str(row.items), f"{row.accuracy:.1%}", interval)
     return table
 
 
