@@ -9,11 +9,13 @@ from benchmarks.tracks import Setting
 from judges.tasks import is_judging_due, judge_what_is_due
 from leaderboard.publishing import publish, sources_of
 from leaderboard.scopes import Scopes
+from leaderboard.site.celery import AUDIT_QUEUE
+from submissions.notices import due_notices
 from submissions.runs.leases import requeue_expired
 from submissions.runs.pauses import resume_what_can
 from submissions.runs.reruns import verify_public_runs
 from submissions.runs.scoring import score_on_new_versions
-from submissions.tasks import wake_workers
+from submissions.tasks import notify, wake_workers
 
 
 def advance() -> None:
@@ -28,6 +30,9 @@ def advance() -> None:
     if is_judging_due():
         judge_what_is_due.apply_async(expires=60)
     refresh_boards()
+    if any(due_notices()):
+        # Not on the pipeline's own worker, which a slow mail server would hold up.
+        notify.apply_async(queue=AUDIT_QUEUE, expires=60)
 
 
 def catch_up() -> None:

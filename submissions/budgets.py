@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
-from submissions.models import Budgets, Charge, Run, Team
+from submissions.models import Budgets, Charge, Run, Submission, Team
 from submissions.runs.disclosure import rounded_amount
 
 NANO = 10**9
@@ -76,10 +76,24 @@ class Account:
 
 def spent_as_told(team: Team) -> int:
     """A method chooses its own cost, so hidden runs count rounded, once their submission ends."""
-    under_way = Run.objects.filter(state__in=Run.ACTIVE, original=None).values("submission")
     hidden = team.charges.filter(run__kind=Run.Kind.HIDDEN)
     by_run: Counter[int] = Counter()
-    for run, cost in hidden.exclude(run__submission__in=under_way).values_list("run", "cost"):
+    for run, cost in hidden.exclude(run__submission__in=_under_way()).values_list("run", "cost"):
         by_run[run] += cost
     dev = total(team.charges.exclude(run__kind=Run.Kind.HIDDEN))
     return dev + sum(map(rounded_amount, by_run.values()))
+
+
+def usage_as_told(team: Team) -> Counter[str]:
+    """The calls and tokens of its finished runs, by the same rule."""
+    runs = Run.objects.filter(submission__method__team=team, original=None)
+    runs = runs.exclude(kind=Run.Kind.HIDDEN, submission__in=_under_way())
+    told: Counter[str] = Counter()
+    for kind, usage in runs.filter(state=Run.State.FINISHED).values_list("kind", "usage"):
+        for name, amount in usage.items() if usage.get("calls") else ():
+            told[name] += rounded_amount(amount) if kind == Run.Kind.HIDDEN else amount
+    return told
+
+
+def _under_way() -> QuerySet[Submission]:
+    return Submission.objects.filter(runs__state__in=Run.ACTIVE, runs__original=None)

@@ -76,14 +76,18 @@ class ItemReport(BaseModel):
     usage: ModelUse | None
 
 
-def visible_submissions(user: User) -> QuerySet[Submission]:
+def all_submissions() -> QuerySet[Submission]:
+    """With what a report reads."""
     runs = Run.objects.filter(original=None).select_related("version__split").defer("plan")
     runs = runs.prefetch_related("scores", Prefetch("reruns", Run.objects.defer("plan")))
     submissions = Submission.objects.select_related("method__team", "image", "resource_class")
-    submissions = submissions.prefetch_related(Prefetch("runs", runs))
+    return submissions.prefetch_related(Prefetch("runs", runs))
+
+
+def visible_submissions(user: User) -> QuerySet[Submission]:
     if user.is_staff:
-        return submissions
-    return submissions.filter(method__team__members=user)
+        return all_submissions()
+    return all_submissions().filter(method__team__members=user)
 
 
 def readable_runs(user: User) -> QuerySet[Run]:
@@ -110,7 +114,7 @@ def state_of(submission: Submission) -> State:
 
 
 def report_submission(submission: Submission) -> SubmissionReport:
-    """`submission` comes from `visible_submissions`."""
+    """`submission` comes from `all_submissions` or `visible_submissions`."""
     state = state_of(submission)
     ended = state in ("finished", "failed", "cancelled")
     counted = submission.runs.filter(version__split__is_hidden=False).order_by()

@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from submissions.models import Run
+from submissions.notices import send_due_notices
 from submissions.runs import queue
 from submissions.runs.execution import work_once
 
@@ -17,6 +18,11 @@ def work() -> None:
     """Execute runs until none is left. The message names none, so a duplicate does no harm."""
     while work_once():
         pass
+
+
+@shared_task
+def notify() -> None:
+    send_due_notices()
 
 
 def wake_workers() -> None:

@@ -66,7 +66,9 @@ def submit(
     ] = None,
     seed: int = 0,
     dev_only: Annotated[bool, typer.Option("--dev-only", help="Use no quota.")] = False,
-    public: Annotated[bool, typer.Option("--public", help="Publish without a look.")] = False,
+    public: Annotated[
+        bool, typer.Option("--public", help="Publish without a look. Publications are permanent.")
+    ] = False,
     share: ShareFlag = False,
     wait: Annotated[bool, typer.Option(help="Follow it to its end.")] = True,
     as_json: JsonFlag = False,
@@ -144,7 +146,10 @@ def publish(
     share: ShareFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Put a submission's results on the board."""
+    """Put a submission's results on the board.
+
+    Publications are permanent: --undo leaves a note on the board, and earlier ones keep it.
+    """
     from leaderboard.cli.client import signed_in
 
     wanted = {"is_public": not undo} | ({"is_shared": not undo} if share else {})

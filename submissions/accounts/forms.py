@@ -10,7 +10,7 @@ INACTIVE = "Your account is waiting for a maintainer's approval, or has been sus
 
 
 class SignUpForm(UserCreationForm[User]):
-    email = forms.EmailField(help_text="For password resets. It is not shown to the public.")
+    email = forms.EmailField(help_text="For password resets and results. It is not public.")
 
     class Meta:
         model = User
@@ -37,4 +37,4 @@ class TeamForm(forms.ModelForm[Team]):
 
 
 class InviteForm(forms.Form):
-    email = forms.EmailField(required=False, max_length=254, label="Their email (optional)")
+    email = forms.EmailField(required=False, max_length=254, label="Email to invite (optional)")

@@ -133,7 +133,10 @@ class SubmissionView(APIView):
 
     @extend_schema(request=VisibilitySerializer, responses=SubmissionReport)
     def patch(self, request: Request, id: int) -> Response:
-        """Put its results on the board, or share its image and dev bundles; or undo either."""
+        """Put its results on the board, or share its image and dev bundles; or undo either.
+
+        Publications are permanent: undoing leaves a note on the board, and earlier ones keep it.
+        """
         submission, wanted = _find(request, id), _valid(VisibilitySerializer, request.data)
         if not wanted:
             raise InputError("Give is_public, is_shared or both.")

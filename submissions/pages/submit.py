@@ -46,7 +46,8 @@ class SubmitForm(MethodForm):
     is_public = forms.BooleanField(
         label="Put the result on the board at once",
         required=False,
-        help_text="Otherwise you see it first, and choose.",
+        help_text="Otherwise you see it first, and choose. Publications are permanent: taking it "
+        "off later leaves a note on the board, and earlier publications keep it.",
     )
     is_shared = forms.BooleanField(
         label="Once it is public, let others download the image and its dev runs' bundles",

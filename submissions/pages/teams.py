@@ -1,4 +1,4 @@
-"""A team's own page: submissions, quota, members and API tokens."""
+"""A team's own page: submissions, quota, model use, reported results, members and tokens."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -14,6 +14,7 @@ from submissions import budgets, quotas
 from submissions.accounts import membership
 from submissions.accounts.forms import InviteForm, TeamForm
 from submissions.models import Team
+from submissions.overview import overview_of
 from submissions.pages.access import (
     SignedIn,
     form_page,
@@ -22,7 +23,9 @@ from submissions.pages.access import (
     refusal_shown,
     secret_page,
 )
-from submissions.reports import state_of, visible_submissions
+from submissions.reported.reporting import MAX_OF_A_TEAM
+from submissions.reported.results import results_of, standing_runs
+from submissions.reports import report_submission, visible_submissions
 
 
 @login_required
@@ -40,12 +43,17 @@ def new_team(request: SignedIn) -> HttpResponse:
 @member_required
 def dashboard(request: SignedIn, team: Team) -> HttpResponse:
     submissions = visible_submissions(request.user).filter(method__team=team)
-    page = Paginator(submissions, 25).get_page(request.GET.get("page"))
+    page = Paginator(submissions, 10).get_page(request.GET.get("page"))
     used = quotas.used(team)
     context = {
         "team": team,
         "page": page,
-        "submissions": [(each, state_of(each)) for each in page],
+        "overviews": [overview_of(report_submission(each)) for each in page],
+        "reported": results_of(standing_runs().filter(team=team)),
+        "max_reported": MAX_OF_A_TEAM,
+        "has_mail": settings.HAS_MAIL,
+        "site_url": settings.SITE_URL,
+        "usage": budgets.usage_as_told(team),
         "spent": budgets.spent_as_told(team) / budgets.NANO,
         "allowance": quotas.allowance(team),
         "quota": [(split, used[split.pk]) for split in Split.objects.filter(is_hidden=True)],
@@ -53,6 +61,14 @@ def dashboard(request: SignedIn, team: Team) -> HttpResponse:
         "invite_form": InviteForm(),
     }
     return render(request, "teams/dashboard.html", context)
+
+
+@require_POST
+@login_required
+def set_notices(request: SignedIn, wanted: bool) -> HttpResponse:
+    request.user.wants_notices = wanted
+    request.user.save(update_fields=["wants_notices"])
+    return redirect("team")
 
 
 @require_POST

@@ -50,6 +50,8 @@ urlpatterns = [
     path("team/new/", teams.new_team, name="team-new"),
     path("team/invite/", teams.invite, name="team-invite"),
     path("team/invitations/<int:pk>/withdraw/", teams.withdraw_invitation, name="withdraw"),
+    path("team/notices/on/", teams.set_notices, {"wanted": True}, "notices-on"),
+    path("team/notices/off/", teams.set_notices, {"wanted": False}, "notices-off"),
     path("tokens/new/", teams.new_token, name="token-new"),
     path("tokens/<slug:key>/revoke/", teams.revoke_token, name="token-revoke"),
     path("submit/", submit.submit, name="submit"),
