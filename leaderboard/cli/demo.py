@@ -41,10 +41,12 @@ def demo(
 
     from leaderboard.cli import demo_entries
     from leaderboard.cli.demo_models import offer_models
+    from leaderboard.cli.demo_reported import import_public_logs
     from leaderboard.instance import fill
 
     fill(data, err.print)
     demo_entries.report_on_pandalm()
+    import_public_logs()
     user, password = demo_entries.demo_account()
     assert user.team is not None
     model_order = offer_models(user.team, with_models)
