@@ -48,8 +48,13 @@ def compare(a: ArrayLike, b: ArrayLike, groups: Sequence[str]) -> Difference:
     low, high = estimate.low, estimate.high
     if scores.min() >= 0 and scores.max() <= 1:
         low, high = max(low, -1.0), min(high, 1.0)
-    if p_value > ALPHA:  # The test is the stricter of the two, and the interval must not outbid it.
+    # Near the line the two can disagree, and the interval then yields to the test.
+    if p_value > ALPHA:
         low, high = min(low, 0.0), max(high, 0.0)
+    elif estimate.value > 0:
+        low = max(low, 0.0)
+    else:
+        high = min(high, 0.0)
     is_mcnemar = len(by_group) == len(gaps) and bool(((scores == 0) | (scores == 1)).all())
     return Difference(
         difference=estimate.value,

@@ -46,6 +46,13 @@ def test_copies_of_an_item_add_no_certainty():
     )
 
 
+def test_a_difference_that_the_test_finds_has_no_interval_across_zero():
+    a, b, groups = table(7, 0, 58)
+    groups[-20:] = ["large"] * 20
+    assert (compare(a, b, groups).favours_a, compare(a, b, groups).low) == (True, 0)
+    assert compare(b, a, groups).high == 0
+
+
 def test_one_question_can_show_nothing():
     assert compare([1] * 30, [0] * 30, ["q"] * 30).p_value == 1
 
