@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations
 
 
-def settle_ended(apps, schema_editor):
+def settle_ended(apps: Apps, schema_editor: object) -> None:
     runs = apps.get_model("submissions", "Run").objects
     active = runs.filter(original=None, state__in=["blocked", "queued", "running", "paused"])
     submissions = apps.get_model("submissions", "Submission").objects

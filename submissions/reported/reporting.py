@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -44,14 +45,18 @@ def report(
             f"Results cannot be reported on {claim.split!r:.100}. "
             f"Choose one of: {', '.join(splits) or 'none, as no split has public labels'}."
         )
-    key = {
+    key: dict[str, Any] = {
         "split": split,
         "team": team,
         "source": "" if team else claim.source.strip(),
         "method": claim.method.strip(),
         "setting": claim.setting,
     }
-    fields = {"paper_url": claim.paper_url, "code_url": claim.code_url, "created_by": by}
+    fields: dict[str, Any] = {
+        "paper_url": claim.paper_url,
+        "code_url": claim.code_url,
+        "created_by": by,
+    }
     _check(ReportedRun(**key, **fields))
     predictions, warnings = read_reported(split, name, data, int(claim.steps_from_1))
     fields |= {"predictions": json.dumps(predictions), "is_withdrawn": False}
