@@ -93,7 +93,7 @@ def test_the_papers_figures_are_cited_and_have_no_interval():
     assert [row.result.metrics["step"].value for row in rows] == [0.0351, 0.0877, 0.069]
     page = render_to_string("reported/section.html", {"reported": rows})
     assert page.count("arXiv:2505.00212") == 1
-    assert page.count(">as printed<") == 6
+    assert page.count(">published<") == 6
 
 
 @pytest.mark.parametrize(
