@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import krippendorff
 import numpy as np
-from scipy import sparse
+import scipy  # Loads a subpackage at its first use, which spares every start of the site.
 
 from judges.science.ratings import Level, Value
 from judges.science.resampling import Floats, Stat, estimate
@@ -28,7 +28,7 @@ class Units:
         column = {value: at for at, value in enumerate(self.values)}
         rows = [row for row, pattern in enumerate(alike) for _ in pattern]
         columns = [column[value] for pattern in alike for value in pattern]
-        self._table = sparse.csr_array(
+        self._table = scipy.sparse.csr_array(
             (np.ones(len(rows)), (rows, columns)), shape=(len(alike), len(column))
         )
         self._sizes: Floats = self._table.sum(axis=1)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
+import scipy  # Loads a subpackage at its first use, which spares every start of the site.
 from pydantic import BaseModel
-from scipy import stats
 
 from judges.science.ratings import Level, Ratings, Value
 
@@ -39,7 +39,7 @@ def alt_test(ratings: Ratings, judge: Mapping[str, Value], epsilon: float) -> Al
     if not p_values:
         why = f"too few: nobody has {LEAST_ITEMS} items that someone else and the judge rated too"
         return AltTest(epsilon=epsilon, why=why)
-    adjusted = stats.false_discovery_control(p_values, method="by")
+    adjusted = scipy.stats.false_discovery_control(p_values, method="by")
     return AltTest(
         epsilon=epsilon,
         winning_rate=float(np.mean(adjusted <= FALSE_DISCOVERY_RATE)),
@@ -57,4 +57,4 @@ def _fit(value: Value, others: Sequence[Value], level: Level) -> float:
 def _p_value(leads: Sequence[int], epsilon: float) -> float:
     if len(set(leads)) == 1:
         return float(leads[0] >= epsilon)
-    return float(stats.ttest_1samp(leads, epsilon, alternative="less").pvalue)
+    return float(scipy.stats.ttest_1samp(leads, epsilon, alternative="less").pvalue)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
+import scipy  # Loads a subpackage at its first use, which spares every start of the site.
 from pydantic import BaseModel
-from scipy import stats
 
 from benchmarks.intervals import proportion
 from judges.science.ratings import Ratings, Value, shown
@@ -70,7 +70,7 @@ def method_order(ratings: Ratings, judge: Mapping[str, Value]) -> Stat:
     )
     if min(len(set(people)), len(set(judged))) < 2:
         return Stat(why="too few methods differ")
-    return Stat(value=stats.kendalltau(people, judged).statistic)
+    return Stat(value=scipy.stats.kendalltau(people, judged).statistic)
 
 
 def reliability(confidence: Mapping[str, float], right: Mapping[str, bool]) -> list[Bin]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
+import scipy  # Loads a subpackage at its first use, which spares every start of the site.
 
 from judges.science.ratings import Level, Value
 from judges.science.resampling import Floats, Statistic
@@ -26,7 +26,7 @@ def _unweighted(pairs: Sequence[tuple[Value, Value]]) -> Statistic:
     codes = {value: n for n, value in enumerate(dict.fromkeys(v for pair in pairs for v in pair))}
     differ = np.array([a != b for a, b in pairs], dtype=float)
     first, second = (
-        sparse.csr_array(
+        scipy.sparse.csr_array(
             (np.ones(len(pairs)), (range(len(pairs)), [codes[pair[side]] for pair in pairs])),
             shape=(len(pairs), len(codes)),
         )

@@ -9,9 +9,6 @@ from itertools import islice
 from unicodedata import normalize
 from zipfile import ZipFile
 
-import openpyxl
-import pandas as pd
-
 from benchmarks.errors import InputError
 from benchmarks.formats.json_text import json_records
 from benchmarks.formats.tables import Row, column_key, find_columns, read_grid
@@ -126,6 +123,8 @@ def _rows(data: bytes, name: str) -> list[Row]:
 
 
 def _sheet_as_csv(data: bytes, name: str) -> str:
+    import openpyxl  # Here, or it would slow every start of the site.
+
     text = io.StringIO()
     try:
         if (
@@ -151,6 +150,8 @@ def _sheet_as_csv(data: bytes, name: str) -> str:
 
 def write_rated(rows: Sequence[tuple[str, str, str]], suffix: str, *, wide: bool) -> bytes:
     """People's (item, rater, label) rows, as a file that `read_rated` reads."""
+    import pandas as pd  # Here, or it would slow every start of the site.
+
     table = pd.DataFrame(list(rows), columns=["item", "rater", "label"])
     table["rater"] = table["rater"].str.lstrip("=+-@")  # Or a spreadsheet would run the name.
     if wide:

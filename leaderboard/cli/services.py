@@ -104,7 +104,8 @@ class Services:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,  # Only banners: logs go to standard error.
             cwd=home_folder(),
-            env={**os.environ, "C_FORCE_ROOT": "1"},
+            # Django's checks would load every page's code into each worker.
+            env={**os.environ, "C_FORCE_ROOT": "1", "CELERY_SKIP_CHECKS": "1"},
         )
 
     def _start_worker(self, name: str, queue: str, slots: int) -> None:
