@@ -1,8 +1,10 @@
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
+from judges.science import correction
 from judges.science.correction import corrected_rate, powered_mean
 from judges.science.rating_files import read_rated
 from judges.science.scales import ratings_from
@@ -28,6 +30,16 @@ def test_prediction_powered_inference_on_pandalm(data):
         assert (found.value, found.low, found.high) == pytest.approx(expected, abs=1e-6)
 
 
+def covers(rate, verdicts, sample):
+    """Few draws settle the plain cases: the margin is over five of their standard errors."""
+    with patch.object(correction, "DRAWS", 1000):
+        rough = corrected_rate(verdicts, sample)
+    if (3 * rough.low + rough.value) / 4 < rate < (3 * rough.high + rough.value) / 4:
+        return True
+    found = corrected_rate(verdicts, sample)
+    return found.low <= rate <= found.high
+
+
 @pytest.mark.parametrize("labels", [50, 100])
 @pytest.mark.parametrize("rate", [0.1, 0.2, 0.5])
 def test_the_corrected_interval_covers_the_truth_with_a_biased_judge(rate, labels):
@@ -36,8 +48,7 @@ def test_the_corrected_interval_covers_the_truth_with_a_biased_judge(rate, label
         truth = rng.random(ITEMS) < rate
         said = rng.random(ITEMS) < np.where(truth, SENSITIVITY, 1 - SPECIFICITY)
         sample = {v: truth[:labels][said[:labels] == v].tolist() for v in (True, False)}
-        found = corrected_rate(Counter(said.tolist()), sample)
-        covered += found.low <= rate <= found.high
+        covered += covers(rate, Counter(said.tolist()), sample)
     print(f"coverage {covered / TRIALS:.3f}")
     assert 0.93 <= covered / TRIALS <= 0.97
 
