@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
-TEST_BASE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/blameboard-tests/python-base.tar
+TEST_BASE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/blameboard-tests/python-base-2.tar
+BASE_MODULES := argparse, asyncio, dataclasses, encodings.idna, hmac, json, pathlib, shlex, urllib.request
 
 ifneq ($(wildcard ../shared/data),)
 export BLAMEBOARD_DATA ?= $(abspath ../shared/data)
@@ -15,8 +16,9 @@ demo: install
 install: .venv/installed
 dev: .venv/installed-dev
 
+# One more than two cores, since a test that drives servers spends much of its time waiting.
 test: dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-model: dev .venv-model/installed
 	$(BIN)/pytest -m model tests/model $(ARGS)
@@ -32,10 +34,13 @@ bench: dev
 	$(BIN)/python -m tests.bench $(ARGS)
 
 # The container tests' base image, made from the host's Debian mirror with no image registry.
+# Tests start it hundreds of times and upload it dozens, so it has bytecode and no manuals.
 test-base: $(TEST_BASE)
 $(TEST_BASE):
 	mkdir -p $(@D)
 	mmdebstrap --quiet --variant=extract --format=tar --include=python3,dash,coreutils,libc-bin \
+		--extract-hook='cd "$$1" && rm -r usr/share/doc usr/share/locale usr/share/man usr/lib/*/gconv' \
+		--extract-hook='chroot "$$1" env -i /usr/bin/python3 -c "import $(BASE_MODULES)"' \
 		bookworm $@.part $(wildcard /etc/apt/sources.list.d/debian.sources)
 	mv $@.part $@
 

@@ -9,6 +9,15 @@ from audits.tasks import audit
 from judges.tasks import judge_what_is_due
 from tests.support import browser, images, services
 
+SLOW_FIXTURES = {"chromium", "engine_address", "postgresql_url"}
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Slow files first, so that no process is left with one when the others have finished."""
+    slow = {item.path for item in items if SLOW_FIXTURES.intersection(item.fixturenames)}
+    items.sort(key=lambda item: ("end_to_end" not in item.path.parts, item.path not in slow))
+
 
 @contextmanager
 def skip_if_unavailable():

@@ -13,6 +13,8 @@ for _name in list(os.environ):
     # The developer's own instance must not leak in. DATABASE_URL starts like DATA.
     if _name.startswith("BLAMEBOARD_") and _name != _KEPT[0] and not _name.startswith(_KEPT[1]):
         del os.environ[_name]
+# With a test on every core, BLAS's threads only spin, from the moment NumPy is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 _home = Path(tempfile.mkdtemp(prefix="blameboard-tests-"))
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ["BLAMEBOARD_HOME"] = str(_home)

@@ -26,7 +26,7 @@ def tar_of(files):
 
 
 def import_python_base(client):
-    archive = CACHE / "python-base.tar"
+    archive = CACHE / "python-base-2.tar"
     if not archive.exists():
         raise Unavailable("no Python base image: `make test-base` makes one")
     if not client.images.list(PYTHON_BASE):
