@@ -1,7 +1,8 @@
 """An image that holds the stock `openai` client, copied from this environment."""
 
 import sys
-from importlib.metadata import distribution
+from importlib.metadata import PackagePath, distribution
+from importlib.util import cache_from_source
 
 from packaging.requirements import Requirement
 
@@ -15,16 +16,26 @@ def openai_image(client, base, source):
     if not theirs.decode().startswith(ours):
         raise Unavailable(f"the base image cannot load packages built for {ours}")
     files = {
-        f"site/{file}": _content(file)
+        f"site/{each}": _content(each)
         for name in sorted(_needed_by("openai"))
         for file in distribution(name).files
-        if ".." not in file.parts and file.locate().exists()
+        for each in _with_bytecode(file)
+        if ".." not in each.parts and each.locate().exists()
     }
     dockerfile = (
         f"FROM {base}\nCOPY site /site\nCOPY method /method\nENV PYTHONPATH=/site\n"
         'ENTRYPOINT ["python3", "/method"]'
     )
     return images.build(client, {"Dockerfile": dockerfile, "method": source, **files})
+
+
+def _with_bytecode(file):
+    """An installer lists only the bytecode that it wrote itself."""
+    yield file
+    if file.suffix == ".py":
+        bytecode = PackagePath(cache_from_source(file))
+        bytecode.dist = file.dist
+        yield bytecode
 
 
 def _content(file):
