@@ -10,7 +10,7 @@ from judges.science.rating_files import read_rated
 from judges.science.ratings import Level, Ratings
 from judges.science.reports import Policy
 from judges.science.scales import ratings_from
-from tests.support.cli import blameboard
+from tests.support.cli import blameboard, installed
 
 TEXTBOOK = ["123321412   ", "1233224125 3", " 3332342251 ", "12332441251 "]
 HANNA = {  # Alpha at three levels, and the advantage of always saying 3.
@@ -67,7 +67,7 @@ def test_a_resample_has_the_packages_alpha(level):
 def test_both_pandalm_judges_fail(data, tmp_path):
     file = data / "ratings/pandalm/ratings.csv"
     report = json.loads(
-        blameboard("calibrate", file, "--json", "--report", tmp_path / "r.html").stdout
+        installed("calibrate", file, "--json", "--report", tmp_path / "r.html").stdout
     )
     gpt, panda = report["judges"]["gpt-3.5-turbo"], report["judges"]["pandalm-7b"]
     low, high = report["humans"]["alpha_interval"]

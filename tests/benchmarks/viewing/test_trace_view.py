@@ -8,7 +8,7 @@ from benchmarks.formats.jsonl import write_traces
 from benchmarks.traces import Label, Step, Trace
 from benchmarks.viewing import render_trace
 from tests.support.browser import open_page
-from tests.support.cli import blameboard
+from tests.support.cli import blameboard, installed
 
 MARKUP = '"><script>alert(1)</script>'
 
@@ -40,7 +40,7 @@ def test_one_file_shows_the_path_the_deltas_and_the_replay(tmp_path, chromium):
     write_traces([trace], tmp_path / "traces.jsonl")
     guess = {"id": trace.id, "agent": trace.label.agent, "step": trace.label.step + 1}
     (tmp_path / "mine.jsonl").write_text(json.dumps(guess))
-    done = blameboard("view", "traces.jsonl", "--predictions", "mine.jsonl", cwd=tmp_path)
+    done = installed("view", "traces.jsonl", "--predictions", "mine.jsonl", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
     with open_page(chromium) as page:

@@ -5,14 +5,14 @@ import pytest
 from benchmarks.errors import InputError
 from benchmarks.formats.loading import load_traces
 from leaderboard.cli.convert import convert
-from tests.support.cli import blameboard
+from tests.support.cli import installed
 
 CHAT = json.dumps([{"role": "user", "content": "Hi"}])
 
 
 def test_all_of_the_real_files_convert_together(data, tmp_path):
     files = [*data.glob("traces/*/*.json"), *data.glob("agentrx/*.json")]
-    done = blameboard("convert", *files, "--out", tmp_path / "all.jsonl", "--json")
+    done = installed("convert", *files, "--out", tmp_path / "all.jsonl", "--json")
     assert json.loads(done.stdout) == {"traces": 36, "labelled": 29, "parents_inferred": 35}
     assert "Give Who&When's Hand-Crafted folder" in done.stderr
     convert([tmp_path / "all.jsonl"], tmp_path / "again.jsonl")

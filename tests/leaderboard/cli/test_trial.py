@@ -5,7 +5,7 @@ import pytest
 
 from leaderboard.cli.sources import archive_of
 from tests.support import batch_script
-from tests.support.cli import blameboard
+from tests.support.cli import blameboard, installed
 
 WRAP = "python inference.py --directory_path {input_dir} --is_handcrafted {is_handcrafted}"
 
@@ -51,7 +51,7 @@ def test_a_local_run_is_scored_and_marked_and_score_agrees(traces, tmp_path):
     assert (result["items"], result["step_correct"], result["errors"]) == (3, 2, {})
     assert result["sandboxed"] is False
     assert "not sandboxed" in log
-    scored = json.loads(blameboard("score", out, "--data", traces, "--json").stdout)
+    scored = json.loads(installed("score", out, "--data", traces, "--json").stdout)
     assert scored["metrics"] == result["metrics"]
 
 
