@@ -22,6 +22,10 @@ STOP_SECONDS = 20
 CELERY = ("celery", "--quiet", "--app=leaderboard.site.celery")
 # Whoever may use the engine's socket is as good as root anyway.
 ROOT_WARNING = "ignore:You're running the worker with superuser privileges"
+DEFAULT_ENVIRONMENT = {
+    "CELERY_SKIP_CHECKS": "1",  # Django's checks would load every page's code into each worker.
+    "OPENBLAS_NUM_THREADS": "1",  # On busy cores its threads spin, and slow an audit many times.
+}
 
 
 def use_port(host: str, port: int) -> int:
@@ -104,8 +108,7 @@ class Services:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,  # Only banners: logs go to standard error.
             cwd=home_folder(),
-            # Django's checks would load every page's code into each worker.
-            env={**os.environ, "C_FORCE_ROOT": "1", "CELERY_SKIP_CHECKS": "1"},
+            env=DEFAULT_ENVIRONMENT | dict(os.environ) | {"C_FORCE_ROOT": "1"},
         )
 
     def _start_worker(self, name: str, queue: str, slots: int) -> None:
