@@ -32,9 +32,10 @@ def _best_constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Basel
     results = {
         scope: summarise(_in_hindsight(scopes, counted), scopes.groups(scope), metrics)
         for scope in scopes.versions
-        if (counted := scopes.counted(scope, truths))
+        # Across subsets it would be one guess, where the others are one for each subset.
+        if scope != "benchmark" and (counted := scopes.counted(scope, truths))
     }
-    description = "The commonest step and agent of these very items. Which they are is not told"
+    description = "Chosen in hindsight, so not named"
     return Baseline(name="Best constant", description=description, results=results, is_the_bar=True)
 
 
@@ -69,6 +70,4 @@ def _random(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
         # Rounded, since an exact sum of fractions can be solved for the traces' lengths.
         figures = {key: Figure(value=round(shares[key], 3)) for key in keys if key in shares}
         results[scope] = Result(items=len(pooled), metrics=figures)
-    return Baseline(
-        name="Random guess", description="The expected score of a uniform guess", results=results
-    )
+    return Baseline(name="Random guess", description="Uniform, as expected", results=results)

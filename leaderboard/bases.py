@@ -32,11 +32,10 @@ class Basis(BaseModel):
             run__submission__in=submissions,
             run__setting=setting,
             run__original=None,
-            marks__isnull=False,
         )
         positions = [item.position for item in self.items]
         rows = scores.values_list("run__submission", "marks")
-        return {submission: select(marks, positions) for submission, marks in rows}
+        return {submission: select(marks, positions) for submission, marks in rows if marks}
 
 
 def basis_of(publication: Publication, scope: Scope) -> Basis | None:

@@ -25,6 +25,7 @@ from benchmarks.importing import (
     instance_tasks,
 )
 from benchmarks.models import Split
+from leaderboard.models import Board
 from leaderboard.pipeline import catch_up
 from submissions.models import ResourceClass, User
 
@@ -45,6 +46,7 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         import_agentrx(read_tau_bench(folder))
         import_second_labels(read_agentrx_labels(folder / "magentic_one_ground_truth.json"))
     say("Auditing…")
+    Board.objects.update(sources="")  # An upgrade may rank or render them anew.
     catch_up()
     for split in Split.objects.all():
         version, blocked = split.version, len(blocked_items(split.version))

@@ -8,6 +8,7 @@ from benchmarks.models import Split
 from benchmarks.tracks import Setting
 from judges.tasks import is_judging_due, judge_what_is_due
 from leaderboard.publishing import publish, sources_of
+from leaderboard.reading import published_boards
 from leaderboard.scopes import Scopes
 from leaderboard.site.celery import AUDIT_QUEUE
 from submissions.notices import due_notices
@@ -44,6 +45,13 @@ def catch_up() -> None:
 
 def refresh_boards() -> None:
     score_on_new_versions()
+    before = published_boards().count()
+    _publish_what_changed()
+    if published_boards().count() > before:
+        _publish_what_changed()  # Each board's page links to the others.
+
+
+def _publish_what_changed() -> None:
     withheld = withheld_submissions()
     for split in Split.objects.filter(is_hidden=True):
         for is_upstream in (False, True) if split.labels_are_public else (False,):

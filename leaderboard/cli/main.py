@@ -19,6 +19,7 @@ from leaderboard.cli import (
     init,
     instance,
     remote,
+    reported,
     score,
     trial,
     verify,
@@ -48,6 +49,7 @@ app.add_typer(causal.app, name="causal", rich_help_panel=OFFLINE)
 REMOTE = "Against an instance"
 for command in (remote.login, remote.submit, remote.status, remote.cancel, remote.publish):
     app.command(rich_help_panel=REMOTE)(command)
+app.command(rich_help_panel=REMOTE)(reported.report)
 app.add_typer(data.app, name="data", rich_help_panel=REMOTE)
 
 HOSTING = "Hosting an instance"
@@ -57,6 +59,7 @@ app.command(rich_help_panel=HOSTING)(instance.serve)
 app.command(rich_help_panel=HOSTING)(instance.worker)
 app.command(rich_help_panel=HOSTING)(instance.import_split)
 app.command(rich_help_panel=HOSTING)(instance.import_labels)
+app.command(rich_help_panel=HOSTING)(reported.import_results)
 app.command(rich_help_panel=HOSTING)(instance.reset_link)
 
 

@@ -27,7 +27,7 @@ class Lead:
     def verdict(self) -> str:
         assert self.leader is not None
         if self.leader.beats_constant is False:
-            return "No better than a constant guess"
+            return "Does not beat a constant"
         ranges = [entry.rank_range for entry in self.document.entries if entry.rank_range]
         if rivals := sum(best == 1 for best, _ in ranges[1:]):
             return f"Too close to call: {rivals} other{'s' if rivals > 1 else ''} could be first"

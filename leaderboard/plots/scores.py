@@ -5,8 +5,6 @@ from typing import NamedTuple
 from benchmarks.results import Figure
 from leaderboard.documents import BoardDocument, Entry, Row
 
-# The first is what entries are tested against. Older publications have only the second.
-CONSTANTS = ("Best constant", "Constant guess")
 RANDOM_GUESS = "Random guess"
 
 
@@ -33,5 +31,5 @@ def baseline(board: BoardDocument, name: str) -> Row:
 
 
 def constant_of(board: BoardDocument) -> Guess | None:
-    scores = ((name, score_of(board, baseline(board, name))) for name in CONSTANTS)
-    return next((Guess(name, score.value) for name, score in scores if score), None)
+    figure = board.constant_figure
+    return Guess("Best constant", figure.value) if figure else None

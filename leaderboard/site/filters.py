@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 
 from benchmarks.breakdowns import FACETS
-from benchmarks.comparisons import Difference
+from benchmarks.comparisons import Difference, p_text
 from benchmarks.results import Figure
 from benchmarks.tracks import Setting
 from leaderboard.documents import Row
@@ -59,9 +59,7 @@ def hidden(row: Row, metric: str) -> Figure | None:
 
 @register.filter
 def p_value(difference: Difference) -> str:
-    if not difference.is_coarse:
-        return "under 0.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}"
-    return "over 0.05" if difference.p_value > 0.05 else f"at most {difference.p_value:g}"
+    return p_text(difference)
 
 
 @register.filter

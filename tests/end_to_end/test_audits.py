@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.formats.loading import load_traces
 from tests.support import images
-from tests.support.browser import open_page, sign_in
+from tests.support.browser import check_page, open_page, sign_in
 from tests.support.instances import Instance
 from tests.support.services import wait_for
 
@@ -79,6 +79,7 @@ def test_a_maintainer_corrects_a_label_and_the_board_follows(site, chromium):
         page.keyboard.press("j")
         page.keyboard.press("Enter")
         expect(page.locator(".detail:visible")).to_be_visible()
+        check_page(page)
         page.keyboard.press("c")
         page.keyboard.type("The agent's own turn is meant.\n")
         expect(page.get_by_role("status")).to_contain_text("Decided on agent-not-speaker")

@@ -106,7 +106,7 @@ def test_a_small_secret_split_compares_two_entries_coarsely(entries, client):
     assert (step["difference"], step["p_value"], step["is_coarse"]) == (0.35, 0.001, True)
     assert [round(100 * step[end]) % 5 for end in ("low", "high")] == [0, 0]
     assert 0 <= step["low"] < 0.35 < step["high"]
-    assert "at most 0.001" in client.get(BOARD + query).text
+    assert "p ≤ 0.001" in client.get(BOARD + query).text
 
 
 @pytest.mark.parametrize("query", ["entry=1", "entry=1&entry=1", "entry=1&entry=x"])

@@ -34,7 +34,8 @@ def submission(provider):
 
 
 def entry():
-    return APIClient().get(f"/api/v1{BOARD}").json()["entries"][0]
+    listed = APIClient().get(f"/api/v1{BOARD}").json()["entries"][0]
+    return APIClient().get(f"/api/v1{BOARD}{listed['submission']}/").json()
 
 
 def settle(noise="''"):

@@ -60,7 +60,8 @@ def test_breakdowns_of_a_small_secret_split_come_from_its_twin(
     submission = submit_archive(make_member(), is_public=True, settings=["with-answer"])
     work(saying("because"))
     advance()
-    board = client.get("/api/v1/boards/attribution/causal/with-answer/").json()
+    listing = client.get("/api/v1/boards/attribution/causal/with-answer/").json()
+    board = client.get(f"/api/v1/publications/{listing['publication']}/").json()
     (entry,) = board["entries"]
     assert board["breakdown_scope"] == scope
     assert ("layer" in entry["results"]["hidden"]["metrics"]) == (scope == "hidden")

@@ -35,6 +35,6 @@ def board(*entries, title="Real", metric="step", constant=0.2, breakdown_scope="
         metrics={metric: metric.title()},
         scopes={"hidden": 40},
         breakdown_scope=breakdown_scope,
-        baselines=[Baseline(name="Constant guess", description="", results=guess)],
+        baselines=[Baseline(name="Best constant", description="", results=guess, is_the_bar=True)],
         entries=list(entries),
     )

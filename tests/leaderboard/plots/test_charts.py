@@ -149,9 +149,8 @@ def test_submissions_of_one_name_are_told_apart():
     assert list(transfer_chart(document, document).plot.y.ticks.values()) == ["A #1", "A #2", "B"]
 
 
-def test_the_line_to_beat_is_the_best_constant_where_there_is_one():
-    document = board(entry(1, 0.5), constant=0.2)
-    assert "Constant guess, 20.0%" in html(cost_chart(document))
-    best = {"hidden": result(step=0.3)}
-    document.baselines.append(Baseline(name="Best constant", description="", results=best))
+def test_the_line_to_beat_is_the_best_constant():
+    document = board(entry(1, 0.5), constant=0.3)
+    other = {"hidden": result(step=0.2)}
+    document.baselines.insert(0, Baseline(name="Constant guess", description="", results=other))
     assert "Best constant, 30.0%" in html(cost_chart(document))
