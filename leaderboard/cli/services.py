@@ -4,28 +4,22 @@ import logging
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.process import BaseProcess
 from typing import Self
 
 from benchmarks.errors import InputError
-from leaderboard.site.home import home_folder
+from leaderboard.cli.children import start_module
 
 logger = logging.getLogger(__name__)
 
 UPKEEP_SECONDS = 5
 STOP_SECONDS = 20
 CELERY = ("celery", "--quiet", "--app=leaderboard.site.celery")
-# Whoever may use the engine's socket is as good as root anyway.
-ROOT_WARNING = "ignore:You're running the worker with superuser privileges"
-DEFAULT_ENVIRONMENT = {
-    "CELERY_SKIP_CHECKS": "1",  # Django's checks would load every page's code into each worker.
-    "OPENBLAS_NUM_THREADS": "1",  # On busy cores its threads spin, and slow an audit many times.
-}
 
 
 def use_port(host: str, port: int) -> int:
@@ -51,7 +45,7 @@ class Services:
 
     def __init__(self, *, web: tuple[str, int] | None, slots: int) -> None:
         self._web, self._slots = web, slots
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        self._children: dict[str, BaseProcess] = {}
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
@@ -68,13 +62,14 @@ class Services:
         try:
             if self._slots:
                 self._start_worker("worker", SANDBOX_QUEUE, self._slots)
-                threading.Thread(target=self._keep_up, daemon=True).start()
             if self._web:
                 self._start_worker("pipeline's worker", CONTROL_QUEUE, 1)
                 self._start_worker("audit worker", AUDIT_QUEUE, 1)
                 # Not embedded in a worker, which leaves it behind when stopped early.
                 self._start("scheduler", *CELERY, "beat", "--scheduler=celery.beat.Scheduler")
                 self._start_web(*self._web)
+            if self._slots:  # Last, as a process with threads must not fork.
+                threading.Thread(target=self._keep_up, daemon=True).start()
         except BaseException:
             self.__exit__()
             raise
@@ -86,30 +81,25 @@ class Services:
             signal.signal(number, signal.SIG_IGN)
         for name, child in self._children.items():
             # At SIGTERM these would finish their work, which may take hours. It can be resumed.
-            child.send_signal(
-                signal.SIGQUIT if name in ("worker", "audit worker") else signal.SIGTERM
-            )
+            is_patient = name in ("worker", "audit worker")
+            if child.pid and child.is_alive():
+                os.kill(child.pid, signal.SIGQUIT if is_patient else signal.SIGTERM)
+        deadline = time.monotonic() + STOP_SECONDS
         for child in self._children.values():
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(STOP_SECONDS)
+            # Not `join`, which would wait for the child's own children too.
+            while child.is_alive() and time.monotonic() < deadline:
+                time.sleep(0.05)
             child.kill()
 
     def watch(self, until: Callable[[], bool] = lambda: False) -> None:
         while not until():
             for name, child in self._children.items():
-                if child.poll() is not None:
-                    sys.exit(f"The {name} stopped (exit {child.returncode}), so the rest stop too.")
+                if not child.is_alive():
+                    sys.exit(f"The {name} stopped (exit {child.exitcode}), so the rest stop too.")
             time.sleep(0.2)
 
     def _start(self, name: str, *arguments: str) -> None:
-        # -P: a `methods` or `sandbox` folder in the working directory must not shadow ours.
-        self._children[name] = subprocess.Popen(
-            [sys.executable, "-P", "-W", ROOT_WARNING, "-m", *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,  # Only banners: logs go to standard error.
-            cwd=home_folder(),
-            env=DEFAULT_ENVIRONMENT | dict(os.environ) | {"C_FORCE_ROOT": "1"},
-        )
+        self._children[name] = start_module(*arguments)
 
     def _start_worker(self, name: str, queue: str, slots: int) -> None:
         self._start(

@@ -7,7 +7,8 @@ from contextlib import closing
 from celery import Celery
 from django.conf import settings
 from kombu import Queue
-from kombu.transport.sqlalchemy import Transport
+from kombu.transport.sqlalchemy import Channel, Transport
+from sqlalchemy.orm import close_all_sessions
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard.site.settings")
 
@@ -49,6 +50,13 @@ def prepare_broker() -> None:
     with app.connection_for_write() as connection:
         for queue in (AUDIT_QUEUE, CONTROL_QUEUE, SANDBOX_QUEUE):
             Queue(queue).declare(channel=connection.default_channel)
+
+
+def close_broker() -> None:
+    """Before a fork. Celery drops its own connections in the child, but not SQLAlchemy's."""
+    close_all_sessions()
+    for engine, _ in Channel._engines.values():
+        engine.dispose()
 
 
 def prune_broker() -> None:

@@ -1,0 +1,43 @@
+"""Starting an instance's processes, without each importing the whole site again."""
+
+import multiprocessing
+import os
+import runpy
+import sys
+import warnings
+from multiprocessing.process import BaseProcess
+
+from leaderboard.site.home import home_folder
+
+# These are read at import, so they are set before a command opens its instance.
+os.environ["C_FORCE_ROOT"] = "1"
+# On busy cores BLAS's threads spin, and slow an audit several times over.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def start_module(*arguments: str) -> BaseProcess:
+    """As `python -m`. The caller has opened the instance, and has started no thread."""
+    from django.db import connections
+
+    from leaderboard.site.celery import app, close_broker
+
+    app.loader.import_default_modules()
+    # No connection may be shared with a child.
+    connections.close_all()
+    close_broker()
+    # macOS's system libraries do not survive a fork.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    child: BaseProcess = context.Process(target=_run, args=arguments)  # type: ignore[attr-defined]
+    child.start()
+    return child
+
+
+def _run(module: str, *arguments: str) -> None:
+    os.chdir(home_folder())
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)  # Only banners: logs go to standard error.
+    # Whoever may use the engine's socket is as good as root anyway.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    sys.argv[1:] = arguments
+    runpy.run_module(module, run_name="__main__", alter_sys=True)
