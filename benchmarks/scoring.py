@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from benchmarks.baselines import constant_guess, mean_by_metric, random_guess
 from benchmarks.breakdowns import Breakdowns, break_down, facets_of
 from benchmarks.confidence import Reliability, reliability
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
-from benchmarks.intervals import Estimate, proportion
-from benchmarks.results import marks_of
+from benchmarks.intervals import Estimate
+from benchmarks.results import Marks, estimate_of, item_scores, marks_of
 from benchmarks.traces import Trace
 from benchmarks.tracks import ATTRIBUTION, Metric, Track
 
@@ -18,7 +20,7 @@ from benchmarks.tracks import ATTRIBUTION, Metric, Track
 class Score:
     metric: Metric
     items: int
-    correct: int
+    correct: int | None  # Of a share.
     estimate: Estimate
 
     def to_json(self) -> JsonObject:
@@ -45,7 +47,7 @@ class Baselines:
 
 @dataclass(frozen=True)
 class Scorecard:
-    grades: dict[str, dict[str, bool]]  # By trace id, then by metric.
+    grades: dict[str, dict[str, float]]  # By trace id, then by metric.
     scores: dict[str, Score]
     breakdowns: Breakdowns
     baselines: Baselines | None
@@ -60,10 +62,14 @@ class Scorecard:
         return len(self.grades)
 
     def to_json(self) -> JsonObject:
-        headlines = {k: score for k, score in self.scores.items() if score.metric.headline}
+        headlines = {
+            k: s for k, s in self.scores.items() if s.metric.headline and s.correct is not None
+        }
+        rates = [key for key in ("fix", "regression") if key in self.scores]
         return {
             "items": self.items,
             **{f"{key}_correct": score.correct for key, score in headlines.items()},
+            **{f"{key}_rate": self.scores[key].estimate.value for key in rates},
             "metrics": {key: score.to_json() for key, score in self.scores.items()},
             "breakdowns": {
                 facet: {value: result.model_dump() for value, result in results.items()}
@@ -83,36 +89,37 @@ def score_predictions(
     predictions: Mapping[str, JsonObject | None],
     track: Track = ATTRIBUTION,
 ) -> Scorecard:
-    """Grade every labelled trace. One with no prediction is wrong."""
-    labelled = [trace for trace in traces if trace.label]
+    """Grade every trace that the track can. One with no prediction is wrong."""
+    labelled = [trace for trace in traces if track.can_score(trace)]
     if not labelled:
-        raise InputError('No trace has a "label", so nothing can be scored. Use labelled data.')
+        raise InputError(
+            f"No trace has {track.needs}, so nothing can be scored. Use labelled data."
+        )
     truths = {trace.id: trace.truth() for trace in labelled}
     grades = {id: track.grade(truth, predictions.get(id)) for id, truth in truths.items()}
     groups = [trace.question_group() for trace in labelled]
-    graded, facets = list(grades.values()), [facets_of(trace) for trace in labelled]
-    confidences = [(predictions.get(id) or {}).get("confidence") for id in grades]
-    correct = [grade.get(track.metrics[0].key, False) for grade in graded]
+    marks = marks_of(track, list(grades.values()))
+    confidences = [grade.get("confidence") for grade in grades.values()]
+    correct = [bool(grade[track.item_metric]) for grade in grades.values()]
     return Scorecard(
         grades=grades,
-        scores={m.key: score for m in track.metrics if (score := _score(m, graded, groups))},
-        breakdowns=break_down(marks_of(track, graded), groups, facets, track.metrics),
+        scores={m.key: score for m in track.metrics if (score := _score(m, marks, groups))},
+        breakdowns=break_down(marks, groups, [facets_of(trace) for trace in labelled], track),
         baselines=_baselines(labelled, list(truths.values())) if track is ATTRIBUTION else None,
         missing=[id for id in grades if id not in predictions],
         unreadable=[id for id in grades if id in predictions and _has_gap(predictions[id])],
-        unlabelled=[trace.id for trace in traces if not trace.label],
+        unlabelled=[trace.id for trace in traces if trace.id not in grades],
         label_out_of_range=[t.id for t in traces if t.label and t.label.step >= len(t.steps)],
         reliability=reliability(confidences, correct, groups),
     )
 
 
-def _score(
-    metric: Metric, grades: Sequence[dict[str, bool]], groups: Sequence[str]
-) -> Score | None:
-    graded = [at for at, grade in enumerate(grades) if metric.key in grade]
-    outcomes = [grades[at][metric.key] for at in graded]
-    estimate = proportion(outcomes, [groups[at] for at in graded])
-    return Score(metric, len(outcomes), sum(outcomes), estimate) if estimate else None
+def _score(metric: Metric, marks: Marks, groups: Sequence[str]) -> Score | None:
+    scores = item_scores(marks, metric)
+    if (estimate := estimate_of(scores, groups, metric)) is None:
+        return None
+    correct = int(np.nansum(scores)) if metric.kind == "share" else None
+    return Score(metric, int(np.count_nonzero(~np.isnan(scores))), correct, estimate)
 
 
 def _has_gap(prediction: JsonObject | None) -> bool:

@@ -22,6 +22,7 @@ def entry_of(
     """`run` is the hidden one, and `scores` are the submission's, by version id."""
     submission = run.submission
     dev = [scores[v.pk].run_id for v in scopes.versions.get("dev", []) if v.pk in scores]
+    marks = {pk: score.marks for pk, score in scores.items() if score.marks}
     return Entry(
         submission=submission.pk,
         note="" if "hidden" in results else "Needs a run: the split has new items.",
@@ -41,8 +42,8 @@ def entry_of(
         repeats=_repeats(run, scopes),
         is_shared=submission.is_shared,
         dev_run=dev[0] if dev else None,
-        breakdowns=scopes.breakdowns({pk: s.marks for pk, s in scores.items() if s.marks}),
-        confidence=scopes.confidence(scores),
+        breakdowns=scopes.breakdowns(marks),
+        confidence=scopes.confidence(marks),
         results=results,
     )
 

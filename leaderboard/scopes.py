@@ -13,7 +13,6 @@ from benchmarks.tracks import TRACKS, Metric
 from benchmarks.versions import groups_of
 from leaderboard.bases import Basis
 from leaderboard.documents import Scope
-from submissions.models import Score
 
 T = TypeVar("T")
 
@@ -97,19 +96,15 @@ class Scopes:
             return {}
         groups, facets = self.groups(scope), self.counted(scope, self._facets)
         least = LEAST_HIDDEN_ITEMS if scope == "hidden" else 1
-        return break_down(own, groups, facets, self.track.metrics, least_items=least)
+        return break_down(own, groups, facets, self.track, least_items=least)
 
-    def confidence(self, scores: Mapping[int, Score]) -> Reliability | None:
+    def confidence(self, marks: Mapping[int, Marks]) -> Reliability | None:
         """On the items of the breakdowns, since a Brier score can be solved for single items."""
-        if (scope := self.breakdown_scope) is None:
+        if (scope := self.breakdown_scope) is None or not (own := self.marks(scope, marks)):
             return None
-        (version,) = self.versions[scope]
-        score = scores.get(version.pk)
-        if not (score and score.marks and score.values and "confidence" in score.values):
+        if not isinstance(stated := own.get("confidence"), list):
             return None
-        stated = self.counted(scope, {version.pk: score.values["confidence"]})
-        marks = self.counted(scope, {version.pk: score.marks[self.track.metrics[0].key]})
-        right = [each == "1" for each in marks]
+        right = [each == "1" for each in own[self.track.item_metric]]
         return reliability(stated, right, self.groups(scope), secret=scope == "hidden")
 
     def sizes(self) -> dict[Scope, int]:

@@ -21,6 +21,7 @@ class BundledMethod:
     training_data: str = "None: a fixed rule, not fitted to any labels."
     tokens: Callable[[Trace], int] | None = None  # Likely use on a trace, if it calls a model.
     imports: tuple[str, ...] = ()  # The other methods' modules that it is built on.
+    tasks: tuple[str, ...] = ("attribute",)
 
     @property
     def uses_model(self) -> bool:

@@ -41,7 +41,7 @@ def plan_trial(
     traces: Sequence[Trace], track: Track, setting: Setting, seed: int, limit: int | None = None
 ) -> list[Job]:
     """Shuffled as on the platform, so the first `limit` are a fair sample."""
-    inputs = {trace.id: trace.input() for trace in traces}
+    inputs = {trace.id: track.input_of(trace) for trace in traces}
     return [
         Job(key, opaque_id, partial(track.converse, inputs[key], setting))
         for key, opaque_id in plan_items(inputs, str(seed))[:limit]
@@ -80,7 +80,8 @@ def replay_trial(
     outcomes: list[Outcome] = []
 
     def converse(key: str) -> Conversation:
-        return TRACKS[manifest.track].converse(traces[key].input(), manifest.setting)
+        track = TRACKS[manifest.track]
+        return track.converse(track.input_of(traces[key]), manifest.setting)
 
     def record(outcome: Outcome) -> None:
         outcomes.append(outcome)

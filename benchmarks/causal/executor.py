@@ -38,7 +38,18 @@ class Stage:
 
     @cached_property
     def harness(self) -> Harness:
-        return Harness(self.team.policy)
+        return Harness(self.team.policy, self.team.is_strict)
+
+    def heeded_prompt(self, agent: str, operation: Operation, *key: str | int) -> str:
+        """In a lapse, an agent misses what was added to its prompt, and the operation's rules."""
+        prompt = self.team.prompts.get(agent, "")
+        if agent not in self.team.additions:
+            return prompt
+        if self.dice.fraction("lapse", *key) >= self.team.lapse_chance(agent):
+            return self.team.prompt(agent)
+        for rule in operation.rules:
+            prompt = prompt.replace(rule.text, "")
+        return prompt
 
     def fault_dice(self, fault: Fault, turn: Turn) -> Random:
         """Keyed without the repeat, so that a persistent fault goes wrong the same way again."""
@@ -129,7 +140,7 @@ class _Execution:
         return Run(tuple(self.events), self.world.succeeded(self.events[-1].move.value))
 
     def _within_budget(self) -> bool:
-        return len(self.events) < self.policy.max_steps
+        return len(self.events) < self.policy.max_steps and self.now <= self.stage.team.max_seconds
 
     def _perform(self, operation: Operation) -> Work:
         """Attempt the operation, and again, by the next route if allowed, while it goes wrong."""
@@ -209,7 +220,7 @@ class _Execution:
             operation=attempt.operation,
             route=attempt.route,
             repeat=self.repeats[site],
-            prompt=self.stage.team.prompts.get(agent, ""),
+            prompt=self.stage.heeded_prompt(agent, attempt.operation, *site, self.repeats[site]),
             schema=self._schema(attempt.route),
             addressee=addressee,
             reading=reading,
@@ -220,7 +231,7 @@ class _Execution:
         )
         self.repeats[site] += 1
         draw = self.stage.dice.fraction("time", *turn.key)
-        seconds = latency(draw) if action is Action.RESULT else 1 + 7 * draw
+        seconds = latency(draw, turn.schema) if action is Action.RESULT else 1 + 7 * draw
         yield min(seconds, self.policy.timeout_seconds) if action is Action.RESULT else seconds
         attempt.events[action] = self._take(turn, seconds)
 
@@ -277,6 +288,8 @@ class _Execution:
                 and place in self.onsets
                 and fault.recurs(self.onsets[place], turn)
             ):
+                continue
+            if fault.is_prevented(turn):
                 continue
             rng = self.stage.fault_dice(fault, turn)
             live.append((place, fault, Scene(self.stage.task, turn, self.board, self.events, rng)))

@@ -7,13 +7,32 @@ from jsonschema import Draft202012Validator
 from benchmarks.causal.tasks import Reply, World
 from benchmarks.causal.teams import Policy
 from benchmarks.causal.turns import Move, Turn
+from benchmarks.hashing import JsonObject
 
 SLOW_SHARE = 0.06
+# What a repair can switch on for a tool. Each makes every call to it slower.
+TOOL_OPTIONS = {
+    "fresh": "Bypass the cache, which may answer with another call's result.",
+    "idempotent": "Carry out a call once, even if it is delivered twice. A retry is a new call.",
+    "standby": "Hand a call to a standby when the tool refuses it.",
+}
+OPTION_SECONDS = 6
+STRICT_TEXT_LENGTH = 100
 
 
-def latency(fraction: float) -> float:
+def latency(fraction: float, schema: JsonObject) -> float:
     """Seconds that a tool takes, from a uniform draw. A few calls stall."""
-    return 12 + 300 * fraction if fraction < SLOW_SHARE else 0.2 + 4 * fraction
+    usual = 12 + 300 * fraction if fraction < SLOW_SHARE else 0.2 + 4 * fraction
+    return usual + OPTION_SECONDS * sum(option in schema for option in TOOL_OPTIONS)
+
+
+def _strict_complaint(turn: Turn) -> str | None:
+    """It stops a call that strays from its request, and also a sound one with a long text."""
+    for name, value in turn.sources.items():
+        if turn.reading.get(name) != value:
+            return f"$.{name} is not as requested"
+    long = (k for k, v in turn.reading.items() if len(str(v)) > STRICT_TEXT_LENGTH)
+    return next((f"$.{name} breaks 'maxLength'" for name in long), None)
 
 
 def _deliver(turn: Turn, world: World) -> Reply:
@@ -29,8 +48,8 @@ def _deliver(turn: Turn, world: World) -> Reply:
 class Harness:
     """One team's. It remembers its verdicts on arguments, since replays repeat most calls."""
 
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, is_strict: bool = False) -> None:
+        self._policy, self._is_strict = policy, is_strict
         self._verdicts: dict[tuple[object, ...], str | None] = {}
 
     def serve(self, turn: Turn, world: World, seconds: float) -> Move:
@@ -38,6 +57,8 @@ class Harness:
         if not turn.deliveries:
             return Move(arguments, problem="service unavailable")
         if policy.validate_arguments and (complaint := self._complaint(turn)):
+            return Move(arguments, problem=f"invalid arguments: {complaint}")
+        if self._is_strict and (complaint := _strict_complaint(turn)):
             return Move(arguments, problem=f"invalid arguments: {complaint}")
         reply = _deliver(turn, world)
         # The tool has run all the same, which is why retrying a write is not free.

@@ -34,7 +34,7 @@ def fitting(
 ) -> Iterator[Scenario]:
     """The scenarios whose fault would change this step, in a weighted random order."""
     shuffled = sorted(scenarios, key=lambda scenario: rng.expovariate(scenario.weight))
-    return (scenario for scenario in shuffled if _fits(stage, clean, site, scenario.fault.kind))
+    return (scenario for scenario in shuffled if fits(stage, clean, site, scenario.fault.kind))
 
 
 def background(
@@ -49,7 +49,7 @@ def background(
     for kind in (*twins, *twins, *rng.sample(scenario.background, len(scenario.background))):
         free = [site for site in sheltered if site.turn.operation.key not in tried]
         rng.shuffle(free)
-        if site := next((site for site in free if _fits(stage, clean, site, kind)), None):
+        if site := next((site for site in free if fits(stage, clean, site, kind)), None):
             tried[site.turn.operation.key] = place(FaultChoice(kind=kind), site)
         if len(tried) == BACKGROUND_TRIED:
             break
@@ -60,7 +60,7 @@ def background(
     return tuple(faults[number] for number in sorted(struck - harmful))[:MAX_BACKGROUND]
 
 
-def _fits(stage: Stage, clean: Run, site: Event, kind: str) -> bool:
+def fits(stage: Stage, clean: Run, site: Event, kind: str) -> bool:
     """Whether a hook would change this step of a clean run, which costs far less than a replay."""
     fault, turn = fault_kinds()[kind], site.turn
     if turn.action not in fault.actions:

@@ -56,7 +56,7 @@ def record(recipe: Recipe, stage: Stage, run: Run, label: Label | None) -> Trace
             "question": stage.task.question,
             "answer": str(stage.task.answer),
             "source": SOURCE,
-            "agents": dict(stage.team.prompts),
+            "agents": {agent: stage.team.prompt(agent) for agent in stage.team.prompts},
             "tools": dict(stage.team.tools),
             "policy": stage.team.policy.model_dump(),
             "steps": [_step(stage, event, start) for event in run.events],
@@ -81,15 +81,18 @@ def _paths(recipe: Recipe, stage: Stage, run: Run, label: Label | None) -> str |
     return "several" if len(operation.routes) > 1 else "one"
 
 
-def _step(stage: Stage, event: Event, start: datetime) -> Step:
+def content_of(stage: Stage, event: Event) -> str:
     turn = event.turn
     if turn.action is Action.RESULT:
-        content = word_reply(turn, event.move)
-    else:
-        content = stage.agent.say(turn, event.move, stage.dice.stream("words", *turn.key))
+        return word_reply(turn, event.move)
+    return stage.agent.say(turn, event.move, stage.dice.stream("words", *turn.key))
+
+
+def _step(stage: Stage, event: Event, start: datetime) -> Step:
+    turn = event.turn
     return Step(
         agent=turn.agent,
-        content=content,
+        content=content_of(stage, event),
         action=turn.action.value,
         timestamp=(start + timedelta(seconds=event.seconds)).isoformat(timespec="milliseconds"),
         parents=list(event.parents),

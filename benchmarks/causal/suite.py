@@ -1,7 +1,7 @@
 """Generates a suite: failures that replay can label, among clean and recovered runs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -49,12 +49,13 @@ def generate(
     dropped: Counter[str] | None = None,
     tasks: Path | None = None,
     failures_only: bool = False,
+    mix: Mapping[Outcome, float] = MIX,
 ) -> Iterator[Trace]:
     """Exactly `count` traces, the failed ones labelled. Runs that give none go in `dropped`."""
     families = available_families(tasks)
     for number in range(count):
         rng = Dice(seed).stream("order", split, number)
-        outcome = rng.choices(list(MIX), list(MIX.values()))[0]
+        outcome = rng.choices(list(mix), list(mix.values()))[0]
         order = _Order(
             split,
             rng.choice(families),

@@ -16,7 +16,7 @@ from benchmarks.traces import Trace
 
 def disproof(trace: Trace, tasks: Path | None = None) -> str | None:
     """Why the trace does not verify, or None if it does. Its id may have been changed."""
-    recipe = _recipe_of(trace, tasks)
+    recipe = recipe_of(trace, tasks)
     if isinstance(recipe, str):
         return recipe
     stage, injections = recipe.stage(tasks), recipe.injections()
@@ -25,7 +25,9 @@ def disproof(trace: Trace, tasks: Path | None = None) -> str | None:
     if isinstance(label, Drop):
         return f"its replay gives no label ({label.value})"
     replayed = record(recipe, stage, run, label).to_json() | {"id": trace.id}
-    return _difference(trace.to_json(), replayed, "")
+    # Unseen scenarios are no part of the run. They are executed whenever a repair is scored.
+    stored = {key: value for key, value in trace.to_json().items() if key != "unseen"}
+    return _difference(stored, replayed, "")
 
 
 def corrected_replay(trace: Trace, tasks: Path | None = None) -> Trace | None:
@@ -35,7 +37,7 @@ def corrected_replay(trace: Trace, tasks: Path | None = None) -> Trace | None:
             return None
     except InputError:
         return None
-    recipe = _recipe_of(trace, tasks)
+    recipe = recipe_of(trace, tasks)
     if isinstance(recipe, str):
         return None
     stage, injections = recipe.stage(tasks), recipe.injections()
@@ -44,7 +46,7 @@ def corrected_replay(trace: Trace, tasks: Path | None = None) -> Trace | None:
     return corrected.model_copy(update={"id": f"{trace.id}/corrected"})
 
 
-def _recipe_of(trace: Trace, tasks: Path | None) -> Recipe | str:
+def recipe_of(trace: Trace, tasks: Path | None) -> Recipe | str:
     """The trace's recipe, or why it cannot be run."""
     scenario = (trace.model_extra or {}).get("scenario")
     if not isinstance(scenario, dict):

@@ -1,9 +1,37 @@
 """The tracks that methods can enter."""
 
+from benchmarks.errors import InputError
 from benchmarks.tracks.attribution import Attribution
 from benchmarks.tracks.base import Conversation, MalformedReply, Metric, Setting, Track
+from benchmarks.tracks.detection import Detection
+from benchmarks.tracks.early_warning import EarlyWarning
+from benchmarks.tracks.repair import Repair
 
 ATTRIBUTION: Track = Attribution()
-TRACKS: dict[str, Track] = {track.name: track for track in [ATTRIBUTION]}
+DETECTION: Track = Detection()
+EARLY_WARNING: Track = EarlyWarning()
+REPAIR: Track = Repair()
+TRACKS: dict[str, Track] = {t.name: t for t in (ATTRIBUTION, DETECTION, EARLY_WARNING, REPAIR)}
 
-__all__ = ["ATTRIBUTION", "TRACKS", "Conversation", "MalformedReply", "Metric", "Setting", "Track"]
+
+def track_for(task: str) -> Track:
+    for track in TRACKS.values():
+        if task in (track.task, track.name):
+            return track
+    tasks = ", ".join(track.task for track in TRACKS.values())
+    raise InputError(f"There is no task {task!r:.40}. Choose from: {tasks}.")
+
+
+__all__ = [
+    "ATTRIBUTION",
+    "DETECTION",
+    "EARLY_WARNING",
+    "REPAIR",
+    "TRACKS",
+    "Conversation",
+    "MalformedReply",
+    "Metric",
+    "Setting",
+    "Track",
+    "track_for",
+]

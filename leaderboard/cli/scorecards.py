@@ -59,15 +59,18 @@ def plain_table(*headings: str) -> Table:
 def _table(card: "Scorecard") -> Table:
     guesses = card.baselines
     baselines = {"Random": guesses.random, "Constant": guesses.constant} if guesses else {}
-    table = plain_table("Metric", "Correct", "Score", "95% interval", *baselines)
+    table = plain_table(
+        "Metric", "Correct" if guesses else "Items", "Score", "95% interval", *baselines
+    )
     for column in table.columns[1:]:
         column.justify = "right"
     for key, score in card.scores.items():
+        show = score.metric.show
         table.add_row(
             score.metric.title,
-            f"{score.correct}/{score.items}",
-            f"{score.estimate.value:.1%}",
-            f"{score.estimate.low:.1%} to {score.estimate.high:.1%}",
+            f"of {score.items}" if score.correct is None else f"{score.correct}/{score.items}",
+            show(score.estimate.value),
+            f"{show(score.estimate.low)} to {show(score.estimate.high)}",
             *(f"{shares[key]:.1%}" for shares in baselines.values()),
         )
     return table
@@ -84,10 +87,13 @@ def _reliability_table(found: "Reliability") -> Table:
 
 
 def _print_breakdowns(card: "Scorecard") -> None:
-    table = plain_table("By", "", "Items", "Step", "Agent")
+    metrics = [score.metric for score in card.scores.values() if score.metric.headline][:4]
+    table = plain_table("By", "", "Items", *(metric.title for metric in metrics))
     for facet, results in card.breakdowns.items():
         for row, (value, result) in enumerate(results.items()):
-            shares = (f"{result.metrics[key].value:.1%}" for key in ("step", "agent"))
+            shares = (
+                m.show(found.value) if (found := result.metrics.get(m.key)) else "" for m in metrics
+            )
             table.add_row("" if row else facet, value, str(result.items), *shares)
     out.print()
     out.print(table)

@@ -13,9 +13,11 @@ from leaderboard.cli import trial_models as provider
 from leaderboard.cli import trial_resources as resources
 from leaderboard.cli.output import JsonFlag, err, print_json
 from leaderboard.cli.sources import METHOD_HELP, bundled_name, image_digest, launcher_of
+from methods.catalog import BUNDLED
 from sandbox.limits import Limits
 
 if TYPE_CHECKING:
+    from benchmarks.traces import Trace
     from benchmarks.tracks import Setting, Track
     from leaderboard.cli.trial_reports import Report
     from sandbox.bundles import Bundle
@@ -39,7 +41,8 @@ def try_method(
     ],
     local: LocalFlag = False,
     task: Annotated[
-        str | None, typer.Option(help="What the method is asked to do.", show_default="attribute")
+        str | None,
+        typer.Option(help="attribute, detect, warn or repair.", show_default="attribute"),
     ] = None,
     setting: Annotated[
         str | None,
@@ -88,18 +91,23 @@ def try_method(
 ) -> None:
     """Run a method on traces exactly as the platform would, and score it."""
     from benchmarks.formats.loading import load_traces
+    from benchmarks.tracks import TRACKS, track_for
     from leaderboard.cli import trial_recordings as recordings
     from leaderboard.cli.trial_reports import Report, progress
     from sandbox.bundles import read_bundle, write_bundle
     from sandbox.trials import plan_trial, run_trial
 
     chosen = resources.chosen_limits(context.params)
-    track, chosen_setting = _track(task or "attribute"), _setting(setting or "without-answer")
+    bundled = bundled_name(method)
+    track = track_for(task or (BUNDLED[bundled].tasks[0] if bundled else "attribute"))
+    chosen_setting = _setting(setting or "without-answer")
     traces = load_traces(data)
     _check_files(data, out, record, replay)
 
     if replay:
-        bundle = recordings.with_data(read_bundle(replay), replay, traces, data)
+        bundle = read_bundle(replay)
+        traces = _runnable(traces, TRACKS[bundle.manifest.track], bundle.manifest.setting)
+        bundle = recordings.with_data(bundle, replay, traces, data)
         count = limit and min(limit, len(traces))
         _check_as_recorded(bundle, task and track.name, setting, seed, count)
         limits = resources.replay_limits(bundle.manifest, chosen, replay)
@@ -110,7 +118,7 @@ def try_method(
         _show(report, limits, as_json)
         return
 
-    bundled, limits, seed = bundled_name(method), Limits(**chosen), seed or 0
+    traces, limits, seed = _runnable(traces, track, chosen_setting), Limits(**chosen), seed or 0
     models = provider.chosen_models(
         bundled, model_url, model_names or [], context_tokens, max_output_tokens
     )
@@ -147,14 +155,15 @@ def _show(report: "Report", limits: Limits, as_json: bool) -> None:
     explain_failures(report.trial, limits)
 
 
-def _track(task: str) -> "Track":
-    from benchmarks.tracks import TRACKS
-
-    for track in TRACKS.values():
-        if task in (track.task, track.name):
-            return track
-    tasks = ", ".join(track.task for track in TRACKS.values())
-    raise InputError(f"--task: there is no task {task!r}. Choose from: {tasks}.")
+def _runnable(traces: list["Trace"], track: "Track", setting: "Setting") -> list["Trace"]:
+    if setting not in track.settings:
+        raise InputError(f"--setting: the task {track.task} is never sent the task's answer.")
+    runnable = [trace for trace in traces if track.can_run(trace)]
+    if not runnable:
+        raise InputError(f"--task {track.task}: no trace has {track.needs}.")
+    if left_out := len(traces) - len(runnable):
+        err.print(f"{left_out} of {len(traces)} traces are left out: each needs {track.needs}.")
+    return runnable
 
 
 def _setting(name: str) -> "Setting":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -41,12 +42,14 @@ class Report:
     verdict: Verdict | None = None  # Of a replay.
 
     def to_json(self) -> JsonObject:
-        counts = {f"{metric.key}_correct": 0 for metric in self.track.metrics if metric.headline}
+        counts = {
+            f"{metric.key}_correct": 0 for metric in self.track.headlines if metric.kind == "share"
+        }
         usage = self.trial.usage
         return {
             **(self._verdict_json(self.verdict) if self.verdict else {}),
             **counts,
-            **self._scorecard().to_json(),
+            **self.scorecard.to_json(),
             "run": len(self.trial.outcomes),
             "errors": dict(self.trial.errors.most_common()),
             "ending": self.trial.ending,
@@ -59,7 +62,7 @@ class Report:
         }
 
     def print(self) -> None:
-        run, card = len(self.trial.outcomes), self._scorecard()
+        run, card = len(self.trial.outcomes), self.scorecard
         where = "sandboxed" if self.sandboxed else "not sandboxed"
         out.print(f"Items: {run}, {self.setting.label.lower()}, seed {self.seed}, {where}")
         if card.items:
@@ -107,11 +110,12 @@ class Report:
         causes = verdict.causes
         return dict(sorted((trace.id, causes[key]) for key, trace in self.traces if key in causes))
 
-    def _scorecard(self) -> Scorecard:
+    @cached_property
+    def scorecard(self) -> Scorecard:
         by_key = self.trial.predictions
         predictions = {trace.id: by_key[key] for key, trace in self.traces if key in by_key}
         run = [trace for _, trace in self.traces]
-        if any(trace.label for trace in run):
+        if any(map(self.track.can_score, run)):
             return score_predictions(run, predictions, self.track)
         ids = [trace.id for trace in run]
         return Scorecard({}, {}, {}, None, [], [], unlabelled=ids, label_out_of_range=[])
@@ -160,7 +164,7 @@ def explain_failures(trial: Trial, limits: Limits) -> None:
 
 
 def _answers(outcome: Outcome) -> bool:
-    return any((outcome.prediction or {}).get(key) is not None for key in ("agent", "step"))
+    return any((outcome.prediction or {}).get(key, "") is not None for key in ("agent", "step"))
 
 
 def _explain(heading: str, example: Outcome) -> None:

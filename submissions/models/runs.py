@@ -126,9 +126,6 @@ class Score(models.Model):
     marks = models.JSONField(
         null=True, help_text="Null: the version has inputs that the run lacks."
     )
-    values = models.JSONField(
-        null=True, help_text="Name → a number or null for each item, such as its confidence."
-    )
     result = models.JSONField(
         null=True, help_text="What the team sees. For a hidden run, only publishing writes it."
     )

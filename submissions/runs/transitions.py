@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
+from benchmarks.hashing import JsonObject
 from sandbox.outcomes import Ending
 from sandbox.replay import Verdict
-from submissions.models import Run, Submission
+from submissions.models import Run, Score, Submission
 from submissions.runs import leases
 from submissions.runs.estimates import estimate_runs
 from submissions.runs.recordings import manifest_for
-from submissions.runs.scoring import score_run
+from submissions.runs.scoring import grade_run, store_score
 from submissions.waking import wake_pipeline
 
 
@@ -24,8 +25,12 @@ def cancel_runs(submission_id: int) -> int:
     return active.update(state=Run.State.CANCELLED, **leases.UNLEASED)
 
 
-@transaction.atomic
 def finish(run: Run, ending: Ending) -> None:
+    _finish(run, ending, None if run.kind == Run.Kind.CHECK else grade_run(run, run.version))
+
+
+@transaction.atomic
+def _finish(run: Run, ending: Ending, score: JsonObject | None) -> None:
     Submission.objects.select_for_update().get(pk=run.submission_id)
     errors = Counter(run.predictions.exclude(error="").values_list("error", flat=True))
     usage = run.predictions.aggregate(
@@ -34,8 +39,8 @@ def finish(run: Run, ending: Ending) -> None:
     )
     manifest = manifest_for(run).model_dump(mode="json")
     _end(run, ending=ending, errors=errors, usage=usage, manifest=manifest)
-    if run.kind != Run.Kind.CHECK:
-        score_run(run, run.version)
+    if score:
+        store_score(run, run.version, score)
     elif errors.total() == run.item_count:
         _fail(
             run,
@@ -50,10 +55,16 @@ def finish(run: Run, ending: Ending) -> None:
             runs.filter(state=Run.State.BLOCKED).update(state=Run.State.QUEUED)
 
 
-@transaction.atomic
 def finish_replay(run: Run, verdict: Verdict) -> None:
-    _end(run, verdict={"differing": len(verdict.differing), "digest": verdict.digest})
-    score_run(run, run.version, verdict.predictions)
+    same = Score.objects.filter(run=run.original_id, version=run.version).values("marks").first()
+    score = (
+        {**same}
+        if same and verdict.reproduced
+        else grade_run(run, run.version, verdict.predictions)
+    )
+    with transaction.atomic():
+        _end(run, verdict={"differing": len(verdict.differing), "digest": verdict.digest})
+        store_score(run, run.version, score)
 
 
 def _end(run: Run, **fields: object) -> None:

@@ -46,5 +46,5 @@ def test_layer_accuracy_counts_the_labels_that_name_a_layer():
 def test_small_groups_can_be_left_out():
     marks = dict.fromkeys(("step", "agent", "both"), "110")
     facets = [{"fault": "lost"}, {"fault": "lost"}, {"fault": "rare"}]
-    found = break_down(marks, "abc", facets, ATTRIBUTION.metrics, least_items=2)
+    found = break_down(marks, "abc", facets, ATTRIBUTION, least_items=2)
     assert list(found["fault"]) == ["lost"]

@@ -43,5 +43,5 @@ def store_entry(split, name, team, marks, setting="without-answer", **run):
         finished_at=timezone.now(),
     )
     every = {metric.key: marks for metric in ATTRIBUTION.metrics}
-    Score.objects.create(run=run, version=split.version, marks=every, values={})
+    Score.objects.create(run=run, version=split.version, marks=every)
     return submission

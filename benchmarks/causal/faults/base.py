@@ -31,6 +31,14 @@ class Fault:
     actions: ClassVar[frozenset[Action]]
     # Completes "The agent ..." in a label's reason.
     summary: ClassVar[str]
+    # What a repair can prevent it with: a sentence in the agent's prompt, or a tool's option.
+    instruction: ClassVar[str | None] = None
+    tool_option: ClassVar[str | None] = None
+
+    def is_prevented(self, turn: Turn) -> bool:
+        if self.tool_option:
+            return bool(turn.schema.get(self.tool_option))
+        return self.instruction is not None and self.instruction in turn.prompt
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         """Change what an agent or a tool is given: its prompt, or the values it reads."""

@@ -13,6 +13,7 @@ class MisreadValue(Fault):
     layer = "input_handling"
     actions = frozenset({Action.CALL, Action.COMPUTE, Action.REPORT, Action.REVIEW, Action.ANSWER})
     summary = "miscopied a value from a message that it read"
+    instruction = "Copy each value sign by sign from its source."
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         if not turn.reading:
@@ -27,6 +28,7 @@ class WrongField(Fault):
     layer = "input_handling"
     actions = frozenset({Action.REPORT})
     summary = "took its value from the wrong place in a tool's reply"
+    instruction = "Report the field that was asked for, and no other."
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         reply, right = turn.work[Action.RESULT].reply, turn.reading["value"]
@@ -39,6 +41,7 @@ class StaleMessage(Fault):
     layer = "input_handling"
     actions = frozenset({Action.REPORT})
     summary = "reported from the tool's reply to an earlier call, and not from the new one"
+    instruction = "Report only from the reply to your latest call."
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         for event in reversed(scene.history):
@@ -61,6 +64,7 @@ class DuplicatedMessage(Fault):
     layer = "input_handling"
     actions = frozenset({Action.CALL, Action.COMPUTE})
     summary = "received one message twice and took the copy for another input"
+    instruction = "Match each input to its name before you use it."
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         asked = turn.work[Action.PLAN].arguments

@@ -14,6 +14,7 @@ class WrongInput(Fault):
     layer = "planning"
     actions = frozenset({Action.PLAN})
     summary = "planned an operation on an input that the task does not give it"
+    instruction = "Plan with exactly the inputs that the task names."
 
     def act(self, move: Move, scene: Scene) -> Move:
         if not move.arguments:
@@ -34,6 +35,7 @@ class WrongMethod(Fault):
     layer = "planning"
     actions = frozenset({Action.PLAN})
     summary = "planned a different operation from the one that the task asks for"
+    instruction = "Plan exactly the operation that the task defines."
 
     def act(self, move: Move, scene: Scene) -> Move:
         right = scene.turn.operation
@@ -57,6 +59,7 @@ class AssumedValue(Fault):
     layer = "planning"
     actions = frozenset({Action.PLAN})
     summary = "planned on a guess in place of a result that the team had worked out"
+    instruction = "Refer to earlier results by name: never guess them."
 
     def act(self, move: Move, scene: Scene) -> Move:
         refs = [(name, ref) for name, ref in move.arguments.items() if isinstance(ref, Ref)]
@@ -75,6 +78,7 @@ class ConflictingWrite(Fault):
     layer = "planning"
     actions = frozenset({Action.REVIEW})
     summary = "wrote the result that it accepted over another operation's"
+    instruction = "Post a result only under its own name."
 
     def share(self, delta: Mapping[str, Value], scene: Scene) -> Mapping[str, Value]:
         task, own = scene.task, scene.turn.operation

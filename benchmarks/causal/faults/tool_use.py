@@ -7,6 +7,8 @@ from benchmarks.causal.faults.base import Fault, Scene
 from benchmarks.causal.tasks import Value
 from benchmarks.causal.turns import Action, Move, Turn
 
+CONFIRM = "Confirm that your post has arrived before going on."
+
 
 class StaleResult(Fault):
     """A cache with too coarse a key: the reply is true, but of a neighbouring call."""
@@ -15,6 +17,7 @@ class StaleResult(Fault):
     layer = "tool_use"
     actions = frozenset({Action.RESULT})
     summary = "returned the result of a different call"
+    tool_option = "fresh"
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         names = [name for name in turn.reading if name not in turn.route.fixed]
@@ -30,6 +33,7 @@ class DroppedArgument(Fault):
     layer = "tool_use"
     actions = frozenset({Action.CALL})
     summary = "left a requested argument out of its call"
+    instruction = "Pass every argument of the request to the tool."
 
     def act(self, move: Move, scene: Scene) -> Move:
         if not scene.turn.reading or len(move.arguments) < 2:
@@ -43,6 +47,7 @@ class ToolOutage(Fault):
     layer = "tool_use"
     actions = frozenset({Action.RESULT})
     summary = "refused a valid call, and the work was not made good"
+    tool_option = "standby"
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         return replace(turn, deliveries=0)
@@ -53,6 +58,7 @@ class RepeatedWrite(Fault):
     layer = "tool_use"
     actions = frozenset({Action.RESULT})
     summary = "carried out one call twice"
+    tool_option = "idempotent"
 
     def perceive(self, turn: Turn, scene: Scene) -> Turn:
         return turn if turn.schema["read_only"] else replace(turn, deliveries=2)
@@ -63,6 +69,7 @@ class LostMessage(Fault):
     layer = "tool_use"
     actions = frozenset({Action.REPORT, Action.COMPUTE})
     summary = "announced a result that never reached the shared state"
+    instruction = CONFIRM
 
     def share(self, delta: Mapping[str, Value], scene: Scene) -> Mapping[str, Value]:
         return {}
@@ -73,6 +80,7 @@ class LateMessage(Fault):
     layer = "tool_use"
     actions = frozenset({Action.REPORT, Action.COMPUTE})
     summary = "announced a result that reached the shared state only after it was needed"
+    instruction = CONFIRM
 
     def send(self, delta: Mapping[str, Value], scene: Scene) -> Mapping[str, Value]:
         return {}
