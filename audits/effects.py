@@ -8,6 +8,8 @@ from functools import cached_property
 from audits.gates import blocked_items, withheld_submissions
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Split
+from benchmarks.results import item_scores
+from benchmarks.tracks import ATTRIBUTION, TRACKS
 from submissions.models import Prediction, Run, Score
 
 
@@ -29,7 +31,10 @@ class Standings:
             version=split.version, run__kind=Run.Kind.HIDDEN, run__submission__is_public=True
         ).exclude(run__submission__in=list(withheld_submissions()))
         scores = scores.select_related("run__submission__method").defer("run__plan")
-        self._marks = {score.run: score.marks["step"] for score in scores if score.marks}
+        self._track = TRACKS[split.track]
+        self._marks = {
+            s.run: item_scores(s.marks, self._track.metrics[0]) for s in scores if s.marks
+        }
         self._positions = dict(split.version.items.values_list("name", "position"))
 
     @cached_property
@@ -37,9 +42,9 @@ class Standings:
         return {self._positions[name] for name in blocked_items(self._version)}
 
     @cached_property
-    def _now(self) -> dict[Run, int]:
+    def _now(self) -> dict[Run, float]:
         return {
-            run: marks.count("1") - sum(marks[at] == "1" for at in self._blocked)
+            run: float(marks.sum() - marks[sorted(self._blocked)].sum())
             for run, marks in self._marks.items()
         }
 
@@ -47,12 +52,10 @@ class Standings:
         self, item: str, input_id: str | None = None, fix: JsonObject | None = None
     ) -> list[Effect]:
         at = self._positions[item]
-        right = {run: marks[at] == "1" for run, marks in self._marks.items()}
-        without = {
-            run: n - (right[run] and at not in self._blocked) for run, n in self._now.items()
-        }
+        right = {run: float(marks[at]) for run, marks in self._marks.items()}
+        without = {run: n - right[run] * (at not in self._blocked) for run, n in self._now.items()}
         fixed: Mapping[Run, int] = {}
-        if fix and input_id:
+        if fix and input_id and self._track is ATTRIBUTION:
             stored = Prediction.objects.filter(run__in=list(without), input=input_id).only(
                 "run", "body"
             )
@@ -67,8 +70,8 @@ class Standings:
         return sum(effect.if_kept != effect.if_excluded for effect in self.effects(item))
 
 
-def _ranks(correct: Mapping[Run, int]) -> dict[Run, int]:
-    places: dict[str, dict[int, int]] = defaultdict(dict)
+def _ranks(correct: Mapping[Run, float]) -> dict[Run, int]:
+    places: dict[str, dict[float, int]] = defaultdict(dict)
     counted: dict[str, int] = defaultdict(int)
     for run in sorted(correct, key=correct.__getitem__, reverse=True):
         counted[run.setting] += 1

@@ -24,6 +24,7 @@ from benchmarks.formats.agentrx import RootCause
 from benchmarks.hashing import JsonObject, digest
 from benchmarks.importing import instance_tasks
 from benchmarks.models import Item, SplitVersion
+from benchmarks.tracks import ATTRIBUTION
 from benchmarks.versions import traces_of
 from sandbox.gateway.gateway import Gateway
 from sandbox.gateway.providers import ProviderClient
@@ -79,7 +80,7 @@ def _audit_items(audit: Audit) -> None:
         unchanged=_unchanged(version) if audit.occasion == scheduling.FIRST else (),
     )
     _store(version, run_checks(suite))
-    if not version.is_small_secret:
+    if split.track == ATTRIBUTION.name and not version.is_small_secret:
         audit.health = measure_health(suite.traces).model_dump(mode="json")
 
 

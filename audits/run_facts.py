@@ -4,6 +4,7 @@ import json
 
 from audits.suspects import Probed, Suspect
 from benchmarks.hashing import JsonObject
+from benchmarks.tracks import ATTRIBUTION
 from submissions.models import Run, Submission
 
 
@@ -14,14 +15,19 @@ def _replies(run: Run) -> dict[str, JsonObject]:
 
 
 def suspect_of(run: Run) -> Suspect:
-    replies, submission = _replies(run), run.submission
-    rows = run.version.items.values_list("input", "truth__body")
-    labels = {key: json.loads(truth)["label"] for key, truth in rows}
-    probes = run.version.probes.filter(input__in=list(replies))
+    submission = run.submission
     # Only what came before: the first to submit something is not the one who copied it.
     earlier = Submission.objects.filter(pk__lt=submission.pk).exclude(
         method__team=submission.method.team
     )
+    same_image = earlier.filter(image=submission.image_id, image__isnull=False)
+    sharers = sorted(set(same_image.values_list("method__team__name", flat=True)))
+    if run.version.split.track != ATTRIBUTION.name:  # The other checks read blamed steps.
+        return Suspect(items=[], image_shared_with=sharers)
+    replies = _replies(run)
+    rows = run.version.items.values_list("input", "truth__body")
+    labels = {key: json.loads(truth)["label"] for key, truth in rows}
+    probes = run.version.probes.filter(input__in=list(replies))
     rivals = (
         Run.objects.filter(
             submission__in=earlier,
@@ -33,7 +39,6 @@ def suspect_of(run: Run) -> Suspect:
         .select_related("submission__method__team")
         .defer("plan")
     )
-    same_image = earlier.filter(image=submission.image_id, image__isnull=False)
     return Suspect(
         items=[(label, replies[key]) for key, label in labels.items()],
         probes=[
@@ -50,7 +55,7 @@ def suspect_of(run: Run) -> Suspect:
             f"{rival.submission} of {rival.submission.method.team}": _steps(rival, list(labels))
             for rival in rivals
         },
-        image_shared_with=sorted(set(same_image.values_list("method__team__name", flat=True))),
+        image_shared_with=sharers,
     )
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+import scipy  # Its parts load when first used.
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
-from scipy.special import betainc
 
 from benchmarks.intervals import ALPHA, Estimate, Floats, group_codes, mean_of
 
@@ -83,7 +83,7 @@ def sign_flip_p(total: Floats, squares: Floats, fourths: Floats) -> Floats:
         # No sum of fewer than z² gaps can be z deviations from 0.
         flips = np.maximum(squares * squares / fourths, z_squared)
         lead = np.sqrt(z_squared * flips)
-        tail = betainc((flips + lead) / 2, (flips - lead) / 2 + 1, 0.5)
+        tail = scipy.special.betainc((flips + lead) / 2, (flips - lead) / 2 + 1, 0.5)
     return np.where(squares > 0, np.minimum(1.0, 2 * tail), 1.0)
 
 

@@ -48,7 +48,7 @@ def head_to_head(traces: Sequence[Trace], a: Scorecard, b: Scorecard) -> list[He
     constant = _best_constants(list(truths.values()))
 
     def outcomes(card: Scorecard, key: str) -> list[bool]:
-        return [card.grades[id][key] for id in truths]
+        return [bool(card.grades[id][key]) for id in truths]
 
     def side(own: Scorecard, other: Scorecard, key: str) -> Side:
         over = compare(outcomes(own, key), constant[key], groups)
@@ -75,7 +75,7 @@ def _best_constants(truths: Sequence[JsonObject]) -> dict[str, list[bool]]:
     guess = constant_guess(truths)
     guesses = {"step": guess, "agent": guess, "both": {"agent": agent, "step": step}}
     return {
-        key: [ATTRIBUTION.grade(truth, own)[key] for truth in truths]
+        key: [bool(ATTRIBUTION.grade(truth, own)[key]) for truth in truths]
         for key, own in guesses.items()
     }
 

@@ -18,7 +18,9 @@ from benchmarks.errors import InputError
 from benchmarks.formats.jsonl import trace_line
 from benchmarks.models import Item, Split, Success
 from benchmarks.traces import Trace
-from benchmarks.versions import add_version
+from benchmarks.track_suites import among_successes, repairable
+from benchmarks.tracks import ATTRIBUTION, DETECTION, EARLY_WARNING, REPAIR
+from benchmarks.versions import add_version, traces_of
 
 WHO_AND_WHEN = "Who&When"
 AGENTRX_SLUG = "agentrx-tau-bench"
@@ -26,6 +28,10 @@ CAUSAL = "Causal suite"
 CAUSAL_SLUG = "causal"
 CAUSAL_DEV_SEED = "dev"
 MAX_TITLE_LENGTH = 60
+_TRACK_ITEMS = (
+    "Generated runs of agent teams: half fail, and half are clean or recovered.",
+    "Generated failures of agent teams. Each patch is applied, and the team is executed again.",
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Origin:
     description: str
     dev_readers: str = Split.Readers.SIGNED_IN
     labels_are_public: bool = False
+    track: str = ATTRIBUTION.name
 
 
 @transaction.atomic
@@ -110,6 +117,31 @@ def import_causal(hidden_items: int, tasks: Path | None = None) -> Split:
     return split
 
 
+def import_causal_tracks(tasks: Path | None = None) -> None:
+    """The other tracks' splits, from the causal split's failures and as large as it."""
+    causal = Split.objects.get(slug=CAUSAL_SLUG)
+    assert causal.dev_twin is not None
+    hidden, dev = list(traces_of(causal.version)), list(traces_of(causal.dev_twin.version))
+    seed = settings.CAUSAL_SEED
+    mixed = (
+        among_successes(hidden, seed, "hidden", tasks),
+        among_successes(dev, CAUSAL_DEV_SEED, "dev", tasks),
+    )
+    broken = repairable(hidden, seed, "hidden"), repairable(dev, CAUSAL_DEV_SEED, "dev")
+    with transaction.atomic():
+        for track, traces in ((DETECTION, mixed), (EARLY_WARNING, mixed), (REPAIR, broken)):
+            origin = Origin(
+                slug=f"{CAUSAL_SLUG}-{track.name}",
+                title=f"Causal {track.title.lower()}",
+                benchmark=CAUSAL,
+                description=f"{_TRACK_ITEMS[track is REPAIR]} The agents are scripted and the "
+                "generator is open, so a method written for its wording can come close to 100%.",
+                dev_readers=Split.Readers.PUBLIC,
+                track=track.name,
+            )
+            _store(origin, *traces)
+
+
 @transaction.atomic
 def import_own(
     title: str, traces: Sequence[Trace], *, description: str = "", with_dev: bool = False
@@ -149,7 +181,11 @@ def _divide(origin: Origin, traces: Sequence[Trace], dev: set[str]) -> Split:
 
 @transaction.atomic
 def _store(origin: Origin, hidden: Sequence[Trace], dev: Sequence[Trace] | None) -> Split:
-    shared = {"benchmark": origin.benchmark, "labels_are_public": origin.labels_are_public}
+    shared = {
+        "benchmark": origin.benchmark,
+        "labels_are_public": origin.labels_are_public,
+        "track": origin.track,
+    }
     if origin.description:
         shared["description"] = origin.description
     twin = None

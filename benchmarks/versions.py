@@ -15,6 +15,7 @@ from benchmarks.hashing import JsonObject, digest, keyed_digest
 from benchmarks.models import Item, Probe, Split, SplitVersion, TraceInput, TraceTruth
 from benchmarks.probes import ProbeKind, make_probe, spread_over_steps
 from benchmarks.traces import Trace
+from benchmarks.tracks import TRACKS
 
 MAX_ID_LENGTH = 200
 
@@ -28,7 +29,7 @@ def add_version(split: Split, traces: Sequence[Trace], *, review: str = "") -> S
     _check(split, traces)
     inputs, truths, items = [], [], []
     for position, trace in enumerate(traces):
-        trace_input, truth = trace.input(), trace.truth()
+        trace_input, truth = TRACKS[split.track].input_of(trace), trace.truth()
         inputs.append(TraceInput(digest=digest(trace_input), body=json_text(trace_input)))
         truths.append(TraceTruth(digest=digest(truth), body=json_text(truth)))
         item = Item(position=position, name=trace.id, group=trace.question_group())
@@ -82,7 +83,7 @@ def draw_probes(version: SplitVersion) -> list[str]:
 def _check(split: Split, traces: Sequence[Trace]) -> None:
     if not traces:
         raise InputError(f"There are too few traces: {split.title} would have none.")
-    if unlabelled := [trace.id for trace in traces if trace.label is None]:
+    if unlabelled := [trace.id for trace in traces if not TRACKS[split.track].can_score(trace)]:
         raise InputError(
             f"{len(unlabelled)} of the traces have no label, such as {unlabelled[0]!r}. "
             "A split needs a label on each: add them, or take those traces out."

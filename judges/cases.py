@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from benchmarks.facts import json_text
 from benchmarks.models import Item, SplitVersion
+from benchmarks.tracks import ATTRIBUTION
 from judges.models import Example
 from judges.science.judging import Case
 from submissions.models import Run
@@ -18,6 +19,7 @@ References = dict[str, tuple[str, Case]]
 
 def public_runs(*kinds: str) -> QuerySet[Run]:
     runs = Run.objects.filter(kind__in=kinds, state=Run.State.FINISHED, submission__is_public=True)
+    runs = runs.filter(version__split__track=ATTRIBUTION.name)  # Only it has reference reasons.
     return runs.select_related("version__split__current", "submission__method").defer("plan")
 
 

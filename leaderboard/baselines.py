@@ -2,8 +2,10 @@
 
 from benchmarks.baselines import constant_guess, random_guess
 from benchmarks.hashing import JsonObject
+from benchmarks.intervals import Floats
 from benchmarks.models import Split
-from benchmarks.results import Figure, Marks, Result, mark, summarise
+from benchmarks.results import Figure, Marks, Result, item_scores, mark, summarise
+from benchmarks.tracks.base import Constant
 from benchmarks.versions import inputs_of, truths_of
 from leaderboard.documents import Baseline
 from leaderboard.scopes import Scopes
@@ -11,18 +13,30 @@ from leaderboard.scopes import Scopes
 
 def baseline_rows(scopes: Scopes) -> list[Baseline]:
     truths = {version.pk: truths_of(version) for version in scopes.all_versions}
+    if scopes.track.constants:
+        return [_fixed(scopes, truths, constant) for constant in scopes.track.constants]
     return [_constant(scopes, truths), _random(scopes, truths), _best_constant(scopes, truths)]
 
 
-def best_constant_marks(scopes: Scopes) -> str:
-    """What an entry must beat: the ranking metric's marks of the best constant in hindsight."""
-    (version,) = scopes.versions["hidden"]
+def best_constant_scores(scopes: Scopes) -> Floats:
+    """What an entry must beat, item by item, on the ranking metric."""
+    (version,), track = scopes.versions["hidden"], scopes.track
     truths = scopes.counted("hidden", {version.pk: truths_of(version)})
-    return _in_hindsight(scopes, truths)[scopes.track.metrics[0].key]
+    guess = track.constants[0].prediction if track.constants else constant_guess(truths)
+    return item_scores(_always(scopes, guess, truths), track.metrics[0])
 
 
-def _in_hindsight(scopes: Scopes, truths: list[JsonObject]) -> Marks:
-    guess = constant_guess(truths)
+def _fixed(scopes: Scopes, truths: dict[int, list[JsonObject]], constant: Constant) -> Baseline:
+    marks = {pk: _always(scopes, constant.prediction, own) for pk, own in truths.items()}
+    return Baseline(
+        name=constant.name,
+        description=constant.description,
+        results=scopes.results(marks),
+        is_the_bar=constant is scopes.track.constants[0],
+    )
+
+
+def _always(scopes: Scopes, guess: JsonObject | None, truths: list[JsonObject]) -> Marks:
     return mark(scopes.track, ((truth, guess) for truth in truths))
 
 
@@ -30,7 +44,9 @@ def _best_constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Basel
     # The commonest agent and step need not be the commonest pair, so "both" is left out.
     metrics = [metric for metric in scopes.track.metrics if metric.key in ("step", "agent")]
     results = {
-        scope: summarise(_in_hindsight(scopes, counted), scopes.groups(scope), metrics)
+        scope: summarise(
+            _always(scopes, constant_guess(counted), counted), scopes.groups(scope), metrics
+        )
         for scope in scopes.versions
         # Across subsets it would be one guess, where the others are one for each subset.
         if scope != "benchmark" and (counted := scopes.counted(scope, truths))
@@ -47,10 +63,7 @@ def _constant(scopes: Scopes, truths: dict[int, list[JsonObject]]) -> Baseline:
         return constant_guess([truth for each in sources for truth in truths_of(each.version)])
 
     guesses = {version.pk: guess_for(version.split) for version in scopes.all_versions}
-    marks = {
-        pk: mark(scopes.track, ((truth, guess) for truth in truths[pk]))
-        for pk, guess in guesses.items()
-    }
+    marks = {pk: _always(scopes, guess, truths[pk]) for pk, guess in guesses.items()}
     guess = guesses[scopes.versions["hidden"][0].pk]
     where = "the dev split" if "dev" in scopes.versions else "the other splits' dev items"
     description = f"Always {guess['agent']} and step {guess['step']}: the commonest on {where}"

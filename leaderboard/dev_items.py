@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks.hashing import JsonObject
 from benchmarks.models import TraceTruth
+from benchmarks.tracks import TRACKS
 from leaderboard.bases import basis_of
 from leaderboard.documents import BoardDocument, Entry
 from leaderboard.models import Publication
@@ -14,14 +14,14 @@ from submissions.models import Prediction
 
 @dataclass(frozen=True)
 class Answer:
-    prediction: JsonObject | None
+    said: str
     is_right: bool
 
 
 @dataclass(frozen=True)
 class DevItem:
     name: str
-    truth: JsonObject
+    truth: str
     answers: list[Answer]  # One for each entry.
 
 
@@ -34,6 +34,7 @@ def dev_items(
     marks = basis.marks([entry.submission for entry in entries], document.setting)
     if any(entry.submission not in marks for entry in entries):
         return []
+    track = TRACKS[document.track]
     stored = Prediction.objects.filter(run__in=[entry.dev_run for entry in entries])
     replies = {
         (each.run_id, each.input_id): each.reply for each in stored.only("run", "input", "body")
@@ -42,11 +43,13 @@ def dev_items(
     return [
         DevItem(
             item.name,
-            json.loads(truths[item.truth_id]),
+            track.tell_truth(json.loads(truths[item.truth_id])),
             [
                 Answer(
-                    replies.get((entry.dev_run or 0, item.input_id)),
-                    marks[entry.submission][document.ranking_metric][position] == "1",
+                    track.tell(reply)
+                    if (reply := replies.get((entry.dev_run or 0, item.input_id)))
+                    else "no answer",
+                    marks[entry.submission][track.item_metric][position] == "1",
                 )
                 for entry in entries
             ],

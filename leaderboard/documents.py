@@ -113,11 +113,11 @@ class BoardHead(BaseModel):
     def constant_figure(self) -> Figure | None:
         """What the best constant gets on the ranking metric."""
         results = [row.results.get("hidden") for row in self.baselines if row.is_the_bar]
-        return results[0].metrics[self.ranking_metric] if results and results[0] else None
+        return results[0].metrics.get(self.ranking_metric) if results and results[0] else None
 
     @property
     def headlines(self) -> list[Metric]:
-        return [metric for metric in TRACKS[self.track].metrics if metric.headline]
+        return TRACKS[self.track].headlines
 
 
 class BoardDocument(BoardHead):

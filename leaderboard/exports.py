@@ -11,7 +11,7 @@ from pylatexenc.latexencode import (
 )
 
 from benchmarks.results import Figure
-from benchmarks.tracks import TRACKS, Setting
+from benchmarks.tracks import TRACKS, Metric, Setting
 from leaderboard.documents import BoardDocument, Entry, Row
 from leaderboard.models import Publication
 
@@ -96,7 +96,7 @@ def as_latex(publication: Publication, document: BoardDocument) -> str:
     metrics = document.headlines
 
     def line(first: list[str], row: Row) -> str:
-        cells = [_latex_figure(_figure(row, metric.key)) for metric in metrics]
+        cells = [_latex_figure(_figure(row, metric.key), metric) for metric in metrics]
         return " & ".join(first + cells) + r" \\"
 
     def of_entry(entry: Entry) -> str:
@@ -105,7 +105,12 @@ def as_latex(publication: Publication, document: BoardDocument) -> str:
         name, team = latex_text(entry.method.name), latex_text(entry.team)
         return line([f"{entry.rank or '--'}{spread}", name + dagger, team], entry)
 
-    heads = ["Rank (range)", "Method", "Team", *(latex_text(f"{m.title} %") for m in metrics)]
+    heads = [
+        "Rank (range)",
+        "Method",
+        "Team",
+        *(latex_text(m.title + " %" * (not m.is_count)) for m in metrics),
+    ]
     caption = (
         f"{latex_text(title_of(document))}: {document.scopes['hidden']} hidden items, with 95\\% "
         "intervals. $^\\dagger$Does not beat the best constant guess. "
@@ -131,12 +136,13 @@ def as_latex(publication: Publication, document: BoardDocument) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _latex_figure(figure: Figure | None) -> str:
+def _latex_figure(figure: Figure | None, metric: Metric) -> str:
+    scale = 1 if metric.is_count else 100
     if figure is None:
         return "--"
     if figure.low is None or figure.high is None:
-        return f"${100 * figure.value:.1f}$"
-    return f"${100 * figure.value:.1f}$ $[{100 * figure.low:.1f}, {100 * figure.high:.1f}]$"
+        return f"${scale * figure.value:.1f}$"
+    return f"${scale * figure.value:.1f}$ $[{scale * figure.low:.1f}, {scale * figure.high:.1f}]$"
 
 
 def as_bibtex(publication: Publication, document: BoardDocument, entry: Entry | None = None) -> str:

@@ -21,10 +21,12 @@ from benchmarks.importing import (
     WHO_AND_WHEN,
     import_agentrx,
     import_causal,
+    import_causal_tracks,
     import_who_and_when,
     instance_tasks,
 )
 from benchmarks.models import Split
+from benchmarks.tracks import REPAIR
 from leaderboard.models import Board
 from leaderboard.pipeline import catch_up
 from submissions.models import ResourceClass, User
@@ -42,6 +44,9 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         _add_tasks(say, download)
         say("Generating the causal splits, and proving their labels by replay…")
         import_causal(settings.CAUSAL_ITEMS, instance_tasks())
+    if not Split.objects.filter(track=REPAIR.name).exists():
+        say("Generating the detection, early warning and repair splits…")
+        import_causal_tracks(instance_tasks())
     if (folder := public_data("agentrx")) and not Split.objects.filter(slug=AGENTRX_SLUG).exists():
         import_agentrx(read_tau_bench(folder))
         import_second_labels(read_agentrx_labels(folder / "magentic_one_ground_truth.json"))

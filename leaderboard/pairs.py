@@ -1,11 +1,14 @@
 """Two entries of one publication, compared item by item."""
 
+from itertools import compress
+
+import numpy as np
 from pydantic import BaseModel, Field
 
 from benchmarks.comparisons import Difference, coarsened, compare
 from benchmarks.errors import InputError
 from benchmarks.models import SMALL_SECRET_ITEMS
-from benchmarks.ranks import matrix_of
+from benchmarks.results import item_scores
 from leaderboard.bases import basis_of
 from leaderboard.documents import BoardDocument, Entry, Scope
 from leaderboard.models import Publication
@@ -38,8 +41,9 @@ def compare_entries(publication: Publication, document: BoardDocument, a: Entry,
         # Exact figures would tell on how many items two entries are right together.
         is_coarse = scope == "hidden" and document.split.items < SMALL_SECRET_ITEMS
         differences[scope] = {}
-        for metric in document.headlines:
-            first, second = matrix_of([marks[entry.submission][metric.key] for entry in (a, b)])
-            found = compare(first, second, basis.groups)
-            differences[scope][metric.key] = coarsened(found) if is_coarse else found
+        for metric in (metric for metric in document.headlines if metric.is_paired):
+            first, second = (item_scores(marks[entry.submission], metric) for entry in (a, b))
+            if (both := ~np.isnan(first + second)).any():
+                found = compare(first[both], second[both], list(compress(basis.groups, both)))
+                differences[scope][metric.key] = coarsened(found) if is_coarse else found
     return Pair(publication=publication.pk, a=a.submission, b=b.submission, differences=differences)

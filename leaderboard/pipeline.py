@@ -5,7 +5,6 @@ from audits.gates import withheld_submissions
 from audits.jobs import audit_what_is_due
 from audits.tasks import audit
 from benchmarks.models import Split
-from benchmarks.tracks import Setting
 from judges.tasks import is_judging_due, judge_what_is_due
 from leaderboard.publishing import publish, sources_of
 from leaderboard.reading import published_boards
@@ -56,7 +55,7 @@ def _publish_what_changed() -> None:
     for split in Split.objects.filter(is_hidden=True):
         for is_upstream in (False, True) if split.labels_are_public else (False,):
             scopes = Scopes(split, upstream=is_upstream)
-            for setting in Setting:
+            for setting in scopes.track.settings:
                 board, _ = split.boards.get_or_create(setting=setting, is_upstream=is_upstream)
                 if board.sources != sources_of(board, scopes, withheld):
                     publish(board.pk)

@@ -10,10 +10,11 @@ from audits.gates import is_audited, withheld_submissions
 from benchmarks.hashing import digest
 from benchmarks.models import Split, SplitVersion
 from benchmarks.results import Marks, Result
+from benchmarks.tracks import ATTRIBUTION
 from judges.models import Bench
 from judges.scores import Scorer, judging_state, standing
 from leaderboard.audit_summaries import audit_summary
-from leaderboard.baselines import baseline_rows, best_constant_marks
+from leaderboard.baselines import baseline_rows, best_constant_scores
 from leaderboard.bases import basis_of
 from leaderboard.documents import BoardDocument, Scope
 from leaderboard.entries import entry_of
@@ -49,7 +50,8 @@ def publish(board_id: int) -> None:
     for score in _scores(board, scopes).select_related("run").defer("run__plan"):
         scores[score.run.submission_id][score.version_id] = score
     entries, outcomes, bench = [], {}, Bench.load()
-    judging, scorer = None if board.is_upstream else standing(bench), None
+    is_judged = scopes.track is ATTRIBUTION and not board.is_upstream
+    judging, scorer = standing(bench) if is_judged else None, None
     if judging and judging.state == "published" and bench.judge:
         scorer = Scorer(bench.judge, version, scopes.blocked["hidden"])
     runs = _admitted_runs(board).filter(version__split=board.split).defer("plan")
@@ -74,7 +76,7 @@ def publish(board_id: int) -> None:
             entries.append(entry_of(run, results, own, scopes))
             entries[-1].judged = scorer.score(run) if scorer and "hidden" in results else None
             if hidden := scopes.marks("hidden", marks):
-                outcomes[run.submission_id] = hidden[scopes.track.metrics[0].key]
+                outcomes[run.submission_id] = hidden
 
     document = BoardDocument(
         track=board.split.track,
@@ -86,7 +88,13 @@ def publish(board_id: int) -> None:
         breakdown_scope=scopes.breakdown_scope,
         judging=judging,
         baselines=baseline_rows(scopes),
-        entries=ranked(entries, outcomes, scopes.groups("hidden"), best_constant_marks(scopes)),
+        entries=ranked(
+            entries,
+            scopes.track.metrics[0],
+            outcomes,
+            scopes.groups("hidden"),
+            best_constant_scores(scopes),
+        ),
         withdrawn=withdrawals(board, {entry.submission for entry in entries}, withheld),
         reported=reported_on(board.split, board.setting),
     )
@@ -121,8 +129,7 @@ def _drop_withdrawn(board: Board) -> None:
         document.withdrawn = withdrawals(board, {entry.submission for entry in kept}, {})
         if basis := basis_of(current, "hidden"):
             marks = basis.marks([entry.submission for entry in kept], board.setting)
-            outcomes = {pk: own[document.ranking_metric] for pk, own in marks.items()}
-            kept = ranked(kept, outcomes, basis.groups)
+            kept = ranked(kept, document.headlines[0], marks, basis.groups)
     document.entries = kept
     _switch(board, current.version, document, current.bases)
 

@@ -2,26 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchmarks.ranks import matrix_of, rank
+import numpy as np
+
+from benchmarks.intervals import Floats
+from benchmarks.ranks import rank
+from benchmarks.results import Marks, item_scores
+from benchmarks.tracks import Metric
 from leaderboard.documents import Entry
 
 
 def ranked(
     entries: Sequence[Entry],
-    marks: Mapping[int, str],
+    metric: Metric,
+    marks: Mapping[int, Marks],
     groups: Sequence[str],
-    constant: str | None = None,
+    constant: Floats | None = None,
 ) -> list[Entry]:
-    """Best first, and earlier first among equals. `marks` are the ranking metric's, by submission.
+    """Best first, and earlier first among equals. `marks` are by submission.
 
     An entry with no score has no rank. With no `constant`, what was found against it stands.
     """
-    scored = [entry for entry in entries if "hidden" in entry.results]
-    if scored:
-        scores = matrix_of([marks[entry.submission] for entry in scored])
-        places = rank(scores, groups, matrix_of([constant])[0] if constant else None)
-        for entry, place in zip(scored, places, strict=True):
+    results = [(entry, entry.results.get("hidden")) for entry in entries]
+    if scored := [entry for entry, result in results if result and metric.key in result.metrics]:
+        scores = np.array([item_scores(marks[entry.submission], metric) for entry in scored])
+        for entry, place in zip(scored, rank(scores, groups, constant), strict=True):
             entry.rank, entry.rank_range = place.rank, (place.best, place.worst)
-            if constant:
+            if constant is not None:
                 entry.beats_constant = place.beats_baseline
     return sorted(entries, key=lambda e: (e.rank is None, e.rank or 0, e.submission))

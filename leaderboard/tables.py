@@ -87,7 +87,7 @@ def table_context(
     found = matching(document.entries, arrangement)
     shown = found if arrangement.entries == "all" else best_of_each_team(found)
     page = Paginator(in_order(shown, arrangement.sort), PAGE_SIZE).get_page(arrangement.page)
-    first_clicks = [*ORDERS, *(f"-{metric.key}" for metric in document.headlines)]
+    first_clicks = [*ORDERS, *("-" * (not m.lower_is_better) + m.key for m in document.headlines)]
     return {
         "board": document,
         "publication": publication,

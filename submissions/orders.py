@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Item, Split
-from benchmarks.tracks import Setting
+from benchmarks.tracks import ATTRIBUTION, TRACKS, Setting, track_for
 from benchmarks.versions import draw_probes
 from sandbox.planning import plan_items
 from submissions.models import RegisteredModel, ResourceClass, Run, Submission
@@ -31,15 +31,23 @@ class Order:
     is_public: bool = False
     is_shared: bool = False
 
+    def settings_on(self, split: Split) -> Sequence[Setting]:
+        """A track with one setting is run in it, whichever were asked for."""
+        offered = TRACKS[split.track].settings
+        return [setting for setting in self.settings if setting in offered] or offered
+
     @property
     def hidden_runs(self) -> dict[Split, int]:
-        return {} if self.dev_only else dict.fromkeys(self.splits, len(self.settings))
+        return (
+            {} if self.dev_only else {split: len(self.settings_on(split)) for split in self.splits}
+        )
 
 
 def make_order(
     method: JsonObject,
     *,
     resource_class: str = "",
+    tasks: Sequence[str] = (),
     splits: Sequence[str] = (),
     settings: Sequence[str] = (),
     models: Mapping[str, str] | None = None,
@@ -48,7 +56,7 @@ def make_order(
     is_public: bool = False,
     is_shared: bool = False,
 ) -> Order:
-    """Look the names up. Left out: the first resource class, every split, both settings."""
+    """Look the names up. Left out: the first resource class, attribution, both settings."""
     classes = {each.name: each for each in ResourceClass.objects.filter(is_offered=True)}
     hidden = Split.objects.filter(is_hidden=True).select_related("current", "dev_twin__current")
     known = {split.slug: split for split in hidden}
@@ -60,7 +68,7 @@ def make_order(
     return Order(
         method=method,
         resource_class=classes[resource_class or next(iter(classes))],
-        splits=[split for slug, split in known.items() if slug in (splits or known)],
+        splits=_chosen(list(known.values()), tasks, splits),
         settings=[setting for setting in Setting if setting in (settings or list(Setting))],
         models=_look_up_models(models or {}),
         seed=seed,
@@ -68,6 +76,19 @@ def make_order(
         is_public=is_public,
         is_shared=is_shared,
     )
+
+
+def _chosen(known: Sequence[Split], tasks: Sequence[str], slugs: Sequence[str]) -> list[Split]:
+    """The splits that are named, and all those of each task that has none named."""
+    named = {split.track for split in known if split.slug in slugs}
+    tracks = {track_for(task).name for task in tasks} or named or {ATTRIBUTION.name}
+    if strays := sorted(named - tracks):
+        raise InputError(
+            f"A split that is named needs the task {TRACKS[strays[0]].task}. Add that task."
+        )
+    if lacking := sorted(tracks - {split.track for split in known}):
+        raise InputError(f"This instance has no split for the task {TRACKS[lacking[0]].task}.")
+    return [split for split in known if split.slug in slugs or split.track in tracks - named]
 
 
 def _look_up_models(names: Mapping[str, str]) -> dict[str, RegisteredModel]:
@@ -92,13 +113,17 @@ def _require(what: str, names: Sequence[str], known: Sequence[str]) -> None:
 def plan_runs(submission: Submission, order: Order) -> list[Run]:
     """The dev check first, then each split in each setting. No container sees two settings."""
     dev = [split.dev_twin for split in order.splits if split.dev_twin]
-    checked = dev or list(Split.objects.filter(is_hidden=False)[:1])
+    checked = list(dev)
+    for track in sorted({s.track for s in order.splits} - {twin.track for twin in dev}):
+        checked += Split.objects.filter(is_hidden=False, track=track)[:1]
     if not checked:
         raise InputError("This instance has no dev split to check a method on. Tell a maintainer.")
     # The last setting has no answer, which is the likelier one to break a method.
-    wanted = [(Run.Kind.CHECK, split, order.settings[-1]) for split in checked]
+    wanted = [(Run.Kind.CHECK, split, order.settings_on(split)[-1]) for split in checked]
     for kind, splits in ((Run.Kind.DEV, dev), (Run.Kind.HIDDEN, list(order.hidden_runs))):
-        wanted += [(kind, split, setting) for split in splits for setting in order.settings]
+        wanted += [
+            (kind, split, setting) for split in splits for setting in order.settings_on(split)
+        ]
     return [_plan_run(submission, *each, seed=order.seed) for each in wanted]
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from benchmarks.hashing import JsonObject
 from benchmarks.results import Result
+from benchmarks.tracks import TRACKS
 from sandbox.advice import advice
 from sandbox.limits import Limits
 from sandbox.outcomes import ErrorKind
@@ -29,6 +30,8 @@ class RunReport(BaseModel):
     kind: str
     split: str
     split_title: str
+    task: str
+    titles: dict[str, str]  # Of its track's first two metrics, by key.
     setting: str
     state: str
     items: int
@@ -67,7 +70,9 @@ class SubmissionReport(BaseModel):
 class ItemReport(BaseModel):
     item: str
     prediction: JsonObject | None
-    label: JsonObject
+    label: JsonObject | None  # None for a run that succeeded.
+    said: str
+    truth: str
     error: str
     detail: str
     advice: str
@@ -150,6 +155,8 @@ def _report_run(run: Run, done: dict[int, int], submission_ended: bool) -> RunRe
         kind=run.kind,
         split=split.slug,
         split_title=split.title,
+        task=TRACKS[split.track].task,
+        titles={metric.key: metric.title for metric in TRACKS[split.track].metrics[:2]},
         setting=run.setting,
         state=run.state,
         items=run.version.item_count if split.is_hidden else run.item_count,
@@ -187,14 +194,16 @@ def _add_result(report: RunReport, run: Run) -> None:
 
 def report_items(run: Run, *, failed_only: bool = False) -> Sequence[ItemReport]:
     """`run` comes from `readable_runs`."""
-    limits = Limits(**run.submission.limits)
+    limits, track = Limits(**run.submission.limits), TRACKS[run.version.split.track]
     predictions = run.predictions.exclude(error="") if failed_only else run.predictions.all()
     by_input = {prediction.input_id: prediction for prediction in predictions.defer("calls")}
     return [
         ItemReport(
             item=name,
             prediction=each.reply,
-            label=json.loads(truth)["label"],
+            label=(truth := json.loads(body)).get("label"),
+            said=track.tell(each.reply) if each.reply else "",
+            truth=track.tell_truth(truth),
             error=each.error,
             detail=each.detail,
             advice=advice(ErrorKind(each.error), limits) if each.error else "",
@@ -202,6 +211,6 @@ def report_items(run: Run, *, failed_only: bool = False) -> Sequence[ItemReport]
             seconds=round(each.seconds, 3),
             usage=model_use(each.usage, rounded=False),
         )
-        for name, key, truth in run.version.items.values_list("name", "input_id", "truth__body")
+        for name, key, body in run.version.items.values_list("name", "input_id", "truth__body")
         if (each := by_input.get(key))
     ]

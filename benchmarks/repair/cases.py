@@ -21,7 +21,7 @@ from benchmarks.repair.patches import Patch
 
 UNSEEN, TASKS_TRIED, SITES_TRIED = 2, 16, 3
 # A patched team has this many times what the task took it untouched, so waiting is not free.
-TIME_ALLOWED = 2.0
+TIME_ALLOWED = 1.6
 
 
 class Unseen(Declared):

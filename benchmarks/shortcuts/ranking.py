@@ -8,9 +8,8 @@ from itertools import count
 from typing import Self
 
 import numpy as np
+import scipy  # Its parts load when first used.
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -24,7 +23,7 @@ TIE = 1e-9
 class Examples:
     """Traces end to end: a row for each step, and a column for each cue."""
 
-    cues: csr_array
+    cues: "scipy.sparse.csr_array"
     lengths: Integers
     labels: Integers  # Each trace's decisive step, which must be one of its own.
 
@@ -38,7 +37,9 @@ class Examples:
             columns.extend(map(column.__getitem__, dict.fromkeys(cues)))
             ends.append(len(columns))
         shape = (len(ends) - 1, len(column))
-        matrix = csr_array((np.ones(len(columns)), np.array(columns), np.array(ends)), shape=shape)
+        matrix = scipy.sparse.csr_array(
+            (np.ones(len(columns)), np.array(columns), np.array(ends)), shape=shape
+        )
         return cls(matrix, np.array(lengths, np.int64), np.array(labels, np.int64))
 
     @property
@@ -96,5 +97,7 @@ def _minimise(examples: Examples, penalty: float, start: Floats) -> Floats:
 
     weights = np.zeros_like(start)
     if seen.size:
-        weights[seen] = minimize(loss, start[seen], jac=True, method="L-BFGS-B", options=SEARCH).x
+        weights[seen] = scipy.optimize.minimize(
+            loss, start[seen], jac=True, method="L-BFGS-B", options=SEARCH
+        ).x
     return weights

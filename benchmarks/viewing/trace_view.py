@@ -31,6 +31,7 @@ def render_trace(
     predictions: Predictions | None = None,
     corrected: Trace | None = None,
     notes: Mapping[int, str] | None = None,
+    patched: Trace | None = None,
 ) -> str:
     """A safe fragment with no inline style or script. `predictions` are by method's name."""
     truth, label = trace.truth(), trace.label
@@ -56,13 +57,17 @@ def render_trace(
     columns = [
         Column("step", "The failed run" if trace.failed else "The run", trace.steps, lit, marked)
     ]
-    if corrected and label:
-        said = set(map(_substance, trace.steps))
-        changed = {n for n, s in enumerate(corrected.steps) if _substance(s) not in said}
+    said = set(map(_substance, trace.steps))
+
+    def beside(other: Trace, title: str, marks: Mapping[int, list[str]]) -> None:
+        changed = {n for n, step in enumerate(other.steps) if _substance(step) not in said}
+        columns.append(Column("replay", title, other.steps, changed, marks))
+
+    if patched:
+        beside(patched, f"With the patch: it {'fails' if patched.failed else 'succeeds'}", {})
+    elif corrected and label:
         title = f"Replayed with step {label.step} corrected: it succeeds"
-        columns.append(
-            Column("replay", title, corrected.steps, changed, {label.step: ["corrected"]})
-        )
+        beside(corrected, title, {label.step: ["corrected"]})
     return (
         templates("benchmarks.viewing")
         .get_template("trace.html")

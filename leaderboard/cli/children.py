@@ -9,10 +9,8 @@ from multiprocessing.process import BaseProcess
 
 from leaderboard.site.home import home_folder
 
-# These are read at import, so they are set before a command opens its instance.
+# This is read at import, so it is set before a command opens its instance.
 os.environ["C_FORCE_ROOT"] = "1"
-# On busy cores BLAS's threads spin, and slow an audit several times over.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def start_module(*arguments: str) -> BaseProcess:

@@ -11,7 +11,7 @@ from audits.gates import blocked_items
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Item, Split
-from benchmarks.tracks import Setting
+from benchmarks.tracks import ATTRIBUTION, Setting
 from judges.models import Calibration
 from judges.science.calibration import calibrate
 from judges.science.rating_files import read_rated
@@ -78,7 +78,9 @@ def submit_bundled_methods(user: User, url: str, model_order: JsonObject | None)
         if bundled.uses_model and model_order is None:
             continue
         request = (model_order or {}) if bundled.uses_model else {}
-        request = request | {"is_public": True, "is_shared": True}
+        request = request | {"tasks": bundled.tasks, "is_public": True, "is_shared": True}
+        if ATTRIBUTION.task not in bundled.tasks:
+            request.pop("splits", None)
         request["method"] = {
             "name": bundled.title,
             "description": bundled.description,
@@ -170,13 +172,18 @@ def print_boards() -> None:
     for board in published_boards().filter(setting=Setting.WITHOUT_ANSWER):
         assert board.current is not None
         document = BoardDocument.model_validate_json(board.current.body)
-        table = plain_table(f"{board.split} ({document.scopes['hidden']} hidden)", "Step", "Agent")
+        metrics, heading = (
+            document.headlines[:4],
+            f"{board.split} ({document.scopes['hidden']} hidden)",
+        )
+        table = plain_table(heading, *(metric.title for metric in metrics))
         rows = [
             (entry.method.name + ("" if entry.sandboxed else " (not sandboxed)"), entry.results)
             for entry in document.entries
         ]
         for name, results in rows + [(row.name, row.results) for row in document.baselines]:
             if result := results.get("hidden"):
-                table.add_row(name, *(f"{result.metrics[k].value:.1%}" for k in ("step", "agent")))
+                figures = ((metric, result.metrics.get(metric.key)) for metric in metrics)
+                table.add_row(name, *(metric.show(f.value) if f else "" for metric, f in figures))
         out.print()
         out.print(table)

@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Split
-from benchmarks.tracks import Setting
+from benchmarks.tracks import ATTRIBUTION, Setting, track_for
 from benchmarks.versions import inputs_of
 from leaderboard.cli.output import err
 from methods.catalog import BUNDLED, estimate_tokens
@@ -29,14 +29,19 @@ def offer_models(team: Team, accepted: bool | None) -> JsonObject | None:
         err.print(hint)
         return None
     name, hidden = os.environ["OPENAI_MODEL"], Split.objects.filter(is_hidden=True)
-    splits = list(hidden.filter(labels_are_public=True) or hidden)
-    versions = [each.version for split in splits for each in (split, split.dev_twin) if each]
-    inputs = [trace for version in versions for trace in inputs_of(version)]
-    err.print(f"On {len(inputs)} traces, without the answer, {name} would be sent about:")
+    attribution = hidden.filter(track=ATTRIBUTION.name)
+    splits = list(attribution.filter(labels_are_public=True) or attribution)
+    err.print(f"Without the task's answer, {name} would be sent about:")
     for method in BUNDLED.values():
         if method.uses_model:
+            track = track_for(method.tasks[0])
+            own = splits if track is ATTRIBUTION else hidden.filter(track=track.name)
+            versions = [each.version for split in own for each in (split, split.dev_twin) if each]
+            inputs = [trace for version in versions for trace in inputs_of(version)]
             tokens = sum(estimate_tokens(method.name, trace) for trace in inputs)
-            err.print(f"  {method.title}: {tokens / 10**6:,.2f} million tokens")
+            err.print(
+                f"  {method.title}: {tokens / 10**6:,.2f} million tokens on {len(inputs)} traces"
+            )
     if accepted is None and sys.stdin.isatty():
         accepted = typer.confirm("Run them, at your provider's prices?", err=True)
     if not accepted:

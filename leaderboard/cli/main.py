@@ -3,6 +3,7 @@
 Commands import Django, NumPy and the engine's SDK in their bodies, so that `--help` is quick.
 """
 
+import os
 import sys
 
 import typer
@@ -64,6 +65,8 @@ app.command(rich_help_panel=HOSTING)(instance.reset_link)
 
 
 def main() -> None:
+    # On busy cores BLAS's threads spin, and slow an audit several times over.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except InputError as error:

@@ -7,8 +7,9 @@ import typer
 from rich import progress
 
 from leaderboard.cli.output import JsonFlag, err, out, print_json
-from leaderboard.cli.sources import METHOD_HELP, archive_of, source_of
+from leaderboard.cli.sources import METHOD_HELP, archive_of, bundled_name
 from leaderboard.cli.statuses import follow, print_list, show
+from methods.catalog import BUNDLED
 from sandbox.model_names import parse_model_names
 
 SubmissionId = Annotated[int, typer.Argument(help="The submission's number.")]
@@ -56,7 +57,13 @@ def submit(
     paper: Annotated[str | None, typer.Option(help="A link.")] = None,
     code: Annotated[str | None, typer.Option(help="A link.")] = None,
     resource_class: Annotated[str, typer.Option(help="Default: the instance's first.")] = "",
-    split: Annotated[list[str] | None, typer.Option(help="Repeatable. Default: all.")] = None,
+    task: Annotated[
+        list[str] | None,
+        typer.Option(help="attribute (the default), detect, warn or repair. Repeatable."),
+    ] = None,
+    split: Annotated[
+        list[str] | None, typer.Option(help="Repeatable. Default: all of its tasks'.")
+    ] = None,
     setting: Annotated[
         list[str] | None, typer.Option(help="with-answer or without-answer. Default: both.")
     ] = None,
@@ -76,7 +83,7 @@ def submit(
     """Upload a method and run it. Repeat the command to resume an interrupted upload."""
     from leaderboard.cli.client import signed_in
 
-    source_of(method)
+    bundled = bundled_name(method)
     fields = {
         "name": name or _name_of(method),
         "description": description,
@@ -88,6 +95,7 @@ def submit(
     order = {
         "method": {key: value for key, value in fields.items() if value is not None},
         **({"resource_class": resource_class} if resource_class else {}),
+        "tasks": task or (list(BUNDLED[bundled].tasks) if bundled and not split else []),
         "splits": split or [],
         "settings": setting or [],
         "models": parse_model_names(model or []),
@@ -104,8 +112,8 @@ def submit(
         archive_of(method, platform=platform) as archive,
         progress.Progress(*columns, progress.TimeRemainingColumn(), console=err) as bar,
     ):
-        task = bar.add_task("", total=None)
-        upload = client.upload(archive, lambda n, size: bar.update(task, completed=n, total=size))
+        row = bar.add_task("", total=None)
+        upload = client.upload(archive, lambda n, size: bar.update(row, completed=n, total=size))
     report = client.call("POST", "submissions/", json={**order, "upload": upload})
     err.print(f"Submission {report['id']}: {report['url']}")
     show(client, follow(client, report) if wait else report, as_json)

@@ -56,7 +56,7 @@ def _print_report(client: "Client", report: JsonObject) -> None:
     if report["message"]:
         out.print(_progress(report) if report["state"] == "queued" else report["message"])
     if report["state"] != "failed":
-        table = plain_table("Split", "Setting", "Step", "Agent", "Errors")
+        table = plain_table("Split", "Setting", "Scores", "", "Errors")
         for run in report["runs"]:
             if run["kind"] != "check":
                 table.add_row(run["split"], run["setting"], *_scores(run), _errors(run))
@@ -75,8 +75,11 @@ def _print_report(client: "Client", report: JsonObject) -> None:
 def _scores(run: JsonObject) -> list[str]:
     if not run["result"]:
         return [run["note"] or run["state"], ""]
-    figures = [run["result"]["metrics"][key] for key in ("step", "agent")]
-    return [f"{f['value']:.1%} ({100 * f['low']:.0f}–{100 * f['high']:.0f})" for f in figures]
+    figures = ((title, run["result"]["metrics"].get(key)) for key, title in run["titles"].items())
+    return [
+        f"{title} {f['value']:.1%} ({100 * f['low']:.0f}–{100 * f['high']:.0f})" if f else ""
+        for title, f in figures
+    ]
 
 
 def _errors(run: JsonObject) -> str:

@@ -1,5 +1,8 @@
 """A split's traces, each with what published methods and the reader's own run said of it."""
 
+import json
+from typing import NamedTuple
+
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
@@ -11,13 +14,23 @@ from benchmarks.causal.verification import corrected_replay
 from benchmarks.hashing import JsonObject
 from benchmarks.importing import instance_tasks
 from benchmarks.models import Item, Split
-from benchmarks.tracks import Setting
+from benchmarks.repair.assessment import replay_patched
+from benchmarks.repair.cases import Case
+from benchmarks.repair.patches import Patch
+from benchmarks.tracks import ATTRIBUTION, REPAIR, TRACKS, Setting
 from benchmarks.viewing import render_trace
 from leaderboard.reading import current_documents, published_boards
 from submissions.models import Prediction, User
 from submissions.reports import readable_runs
 
 MOST_METHODS = 12
+FATES = ("prevented", "active", "passive")
+
+
+class Answer(NamedTuple):
+    name: str
+    query: str  # Puts it first.
+    reply: JsonObject | None
 
 
 def split(request: HttpRequest, slug: str) -> HttpResponse:
@@ -34,13 +47,38 @@ def trace(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     if refusal := _refusal(request, found):
         return refusal
     item = get_object_or_404(found.version.items, name=name)
-    shown = item.trace()
-    fragment = render_trace(
-        shown,
-        predictions=_predictions(request, item),
-        corrected=corrected_replay(shown, instance_tasks()),
-    )
-    context = {"split": found, "item": item, "fragment": mark_safe(fragment)}
+    shown, track, answers = item.trace(), TRACKS[found.track], _answers(request, item)
+    context: dict[str, object] = {"split": found, "item": item}
+    if track is ATTRIBUTION:
+        fragment = render_trace(
+            shown,
+            predictions={answer.name: answer.reply for answer in answers},
+            corrected=corrected_replay(shown, instance_tasks()),
+        )
+    elif track is REPAIR and (first := next((a for a in answers if a.reply), None)) and first.reply:
+        case, patch = Case(shown.truth()["scenario"]), Patch.model_validate(first.reply["patch"])
+        fragment = render_trace(shown, patched=replay_patched(case, patch))
+        grade = track.grade(shown.truth(), first.reply)
+        context |= {
+            "repair": first,
+            "patch": json.dumps(first.reply["patch"], indent=2, ensure_ascii=False),
+            "effects": [
+                (m.title, m.show(grade[m.key]))
+                for m in track.metrics
+                if m.kind == "mean" and m.key in grade
+            ],
+            "fate": next((m.title for m in track.metrics if m.key in FATES and grade[m.key]), None),
+        }
+    else:
+        alarms = {
+            a.reply["alarm"]: "alarm"
+            for a in answers
+            if a.reply and a.reply.get("alarm") is not None
+        }
+        fragment = render_trace(shown, notes=alarms)
+    if track is not ATTRIBUTION:
+        context["answers"] = [(a, track.tell(a.reply) if a.reply else "no answer") for a in answers]
+    context["fragment"] = mark_safe(fragment)
     return render(request, "splits/trace.html", context)
 
 
@@ -52,20 +90,22 @@ def _refusal(request: HttpRequest, split: Split) -> HttpResponse | None:
     return redirect_to_login(request.get_full_path())
 
 
-def _predictions(request: HttpRequest, item: Item) -> dict[str, JsonObject | None]:
-    names: dict[int, str] = {}
+def _answers(request: HttpRequest, item: Item) -> list[Answer]:
+    """The reader's own run first, then the entries asked for, then the board's best."""
+    runs: dict[int, tuple[str, str]] = {}
     asked = request.GET.get("run", "")
     if isinstance(request.user, User) and asked.isdecimal() and len(asked) < 18:
         run = get_object_or_404(readable_runs(request.user), pk=int(asked))
-        names[run.pk] = str(run.submission)
+        runs[run.pk] = (str(run.submission), f"run={run.pk}")
     boards = published_boards().filter(split__dev_twin=item.version.split)
     chosen, setting = request.GET.getlist("entry"), request.GET.get("setting")
     setting = setting if setting in list(Setting) else Setting.WITHOUT_ANSWER
     for _, document in current_documents(boards.filter(setting=setting)):
-        entries = [entry for entry in document.entries if str(entry.submission) in chosen]
-        for entry in (entries or document.entries)[:MOST_METHODS]:
+        entries = sorted(document.entries, key=lambda entry: str(entry.submission) not in chosen)
+        for entry in entries[:MOST_METHODS]:
             if entry.dev_run:
-                names[entry.dev_run] = f"{entry.method.name} #{entry.submission}"
-    stored = Prediction.objects.filter(run__in=list(names), input=item.input_id).only("run", "body")
+                name = f"{entry.method.name} #{entry.submission}"
+                runs[entry.dev_run] = (name, f"entry={entry.submission}")
+    stored = Prediction.objects.filter(run__in=list(runs), input=item.input_id).only("run", "body")
     replies = {prediction.run_id: prediction.reply for prediction in stored}
-    return {name: replies[run] for run, name in names.items() if run in replies}
+    return [Answer(*runs[run], replies[run]) for run in runs if run in replies]

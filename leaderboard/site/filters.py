@@ -9,14 +9,26 @@ from benchmarks.breakdowns import FACETS
 from benchmarks.comparisons import Difference, p_text
 from benchmarks.results import Figure
 from benchmarks.tracks import Setting
-from leaderboard.documents import Row
+from leaderboard.documents import BoardHead, Row
 
 register = template.Library()
 
 
 @register.filter
 def percent(share: float) -> str:
-    return f"{100 * share:.1f}"
+    return count(100 * share)
+
+
+@register.filter
+def count(number: float) -> str:
+    return f"{number:z,.1f}".replace("-", "−")
+
+
+@register.filter
+def along(score: float, board: BoardHead) -> str:
+    """Where it lies, in percent, between the ends of the board's ranking metric."""
+    least, most = board.headlines[0].bounds or (0, 1)
+    return percent((score - least) / (most - least))
 
 
 @register.filter

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from benchmarks.errors import InputError
-from benchmarks.tracks import Setting
+from benchmarks.tracks import TRACKS, Setting
 from submissions import submitting
 from submissions.api.base import respond, team_of, user_of
 from submissions.descriptions import METHOD_FIELDS
@@ -45,6 +45,11 @@ class MethodSerializer(serializers.ModelSerializer[Method]):
 class OrderSerializer(serializers.Serializer[Any]):
     method = MethodSerializer(help_text="Fields left out stay as they were under this name.")
     resource_class = serializers.CharField(required=False)
+    tasks = serializers.ListField(
+        child=serializers.ChoiceField([track.task for track in TRACKS.values()]),
+        required=False,
+        help_text="What the method does. Default: the named splits' tasks, or attribute.",
+    )
     splits = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
     settings = serializers.ListField(
         child=serializers.ChoiceField([each.value for each in Setting]), required=False

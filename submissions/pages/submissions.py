@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from benchmarks.tracks import TRACKS
 from submissions import submitting
 from submissions.models import Method, Run
 from submissions.pages.access import SignedIn, form_page, posted, refusal_shown
@@ -58,13 +59,14 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
     context = {"run": found, "page": page, "failed_only": failed_only}
     if found.manifest and found.kind in (Run.Kind.DEV, Run.Kind.HIDDEN):
         context["manifest"] = json.dumps(found.manifest, indent=2)
-        context["reruns"] = [(each, _steps_right(each)) for each in found.reruns.defer("plan")]
+        context["reruns"] = [(each, _items_right(each)) for each in found.reruns.defer("plan")]
     return render(request, "submissions/run.html", context)
 
 
-def _steps_right(run: Run) -> int | None:
+def _items_right(run: Run) -> int | None:
     score = run.scores.filter(version=run.version_id).first()
-    return score.marks["step"].count("1") if score and score.marks else None
+    metric = TRACKS[run.version.split.track].item_metric
+    return score.marks[metric].count("1") if score and score.marks else None
 
 
 @login_required

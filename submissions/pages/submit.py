@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from benchmarks.errors import InputError
 from benchmarks.models import Split
-from benchmarks.tracks import Setting
+from benchmarks.tracks import ATTRIBUTION, TRACKS, Setting
 from sandbox.model_names import parse_model_names
 from submissions import submitting, uploads
 from submissions.body_limits import body_limit, member_upload
@@ -33,12 +33,20 @@ class SubmitForm(MethodForm):
     archive = forms.FileField(label="Image archive", required=False, allow_empty_file=True)
     upload = forms.UUIDField(required=False, widget=forms.HiddenInput)
     resource_class = forms.ChoiceField()
-    splits = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    tasks = forms.MultipleChoiceField(
+        label="What it does",
+        initial=[ATTRIBUTION.task],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    splits = forms.MultipleChoiceField(
+        label="Splits, for attribution", required=False, widget=forms.CheckboxSelectMultiple
+    )
     settings = forms.MultipleChoiceField(
         choices=[(setting.value, setting.label) for setting in Setting],
         initial=[setting.value for setting in Setting],
         widget=forms.CheckboxSelectMultiple,
-        help_text="Each setting uses one hidden run on each split.",
+        help_text="For attribution. Each setting uses one hidden run on each split.",
     )
     models = forms.CharField(required=False, max_length=2000)
     seed = forms.IntegerField(initial=0, min_value=0, max_value=MAX_SEED)
@@ -64,7 +72,12 @@ class SubmitForm(MethodForm):
             (each.name, f"{resources_of(each.name, each.limits)}, {each.image_mb:,} MB image")
             for each in offered
         ]
-        splits = dict(Split.objects.filter(is_hidden=True).values_list("slug", "title"))
+        hidden = Split.objects.filter(is_hidden=True)
+        entered = set(hidden.values_list("track", flat=True))
+        fields["tasks"].choices = [
+            (t.task, f"{t.title}: {t.question}") for t in TRACKS.values() if t.name in entered
+        ]
+        splits = dict(hidden.filter(track=ATTRIBUTION.name).values_list("slug", "title"))
         fields["splits"].choices, fields["splits"].initial = list(splits.items()), list(splits)
         models = RegisteredModel.objects.filter(is_offered=True).values_list("name", flat=True)
         fields["models"].help_text = (
@@ -78,13 +91,23 @@ class SubmitForm(MethodForm):
             f"not; up to {settings.MAX_UPLOAD_BYTES / 10**9:g} GB, unpacked too."
         )
 
+    def clean(self) -> None:
+        super().clean()
+        if self._attributes() and self.cleaned_data.get("splits") == []:
+            self.add_error("splits", "Choose at least one split.")
+
+    def _attributes(self) -> bool:
+        return ATTRIBUTION.task in (self.cleaned_data.get("tasks") or [ATTRIBUTION.task])
+
     def order(self) -> Order:
         data = self.cleaned_data
-        choices = ("resource_class", "splits", "settings", "seed", "dev_only", "is_public")
+        choices = ("resource_class", "settings", "seed", "dev_only", "is_public")
         method = {name: data[name] for name in METHOD_FIELDS if data[name]}
         return make_order(
             method,
             models=parse_model_names(data["models"].replace(",", " ").split()),
+            tasks=data["tasks"],
+            splits=data["splits"] if self._attributes() else [],
             is_shared=data["is_shared"],
             **{name: data[name] for name in choices},
         )

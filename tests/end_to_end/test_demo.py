@@ -5,8 +5,10 @@ from tests.support.instances import Instance
 ENTRIES = """
 from leaderboard.models import Board
 from submissions.models import Submission
-board = json.loads(Board.objects.get(setting="with-answer").current.body)
-print(json.dumps([Submission.objects.count(), [e["sandboxed"] for e in board["entries"]]]))
+boards = Board.objects.filter(setting="without-answer")
+entries = [json.loads(board.current.body)["entries"] for board in boards]
+assert len(entries) == 4 and all(entries)
+print(json.dumps([Submission.objects.count(), [e["sandboxed"] for each in entries for e in each]]))
 """
 
 

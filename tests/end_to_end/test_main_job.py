@@ -219,7 +219,10 @@ def test_a_newcomer_goes_from_sign_up_to_the_board_in_the_browser(
 def test_pulled_dev_splits_serve_try(site, traces):
     site.add_member("pia", "Pullers")
     files = site.json("data", "pull")["files"]
-    assert files == {f"data/{slug}-dev.jsonl": len(traces[f"{slug}-dev"]) for slug in HIDDEN}
+    others = {
+        f"data/causal-{name}-dev.jsonl": 4 for name in ("detection", "early-warning", "repair")
+    }
+    assert files == others | {f"data/{s}-dev.jsonl": len(traces[f"{s}-dev"]) for s in HIDDEN}
     tried = site.json("try", "before-error", "--local", "--data", "data/causal-dev.jsonl")
     failed = [trace["failed"] for trace in traces["causal-dev"]]
     assert (tried["run"], tried["items"], tried["errors"]) == (len(failed), sum(failed), {})
