@@ -28,3 +28,27 @@ def blame(
 ) -> Prediction:
     """Name a step and the agent that took it."""
     return Prediction(step.agent, step.index, reason, confidence, layer)
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Whether a finished run failed."""
+
+    failed: bool
+    score: float | None = None  # From 0 to 1, higher for a likelier failure. AUROC ranks by it.
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """The run so far is going to fail."""
+
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A patch, with the reason for it."""
+
+    patch: dict[str, Any]
+    reason: str | None = None

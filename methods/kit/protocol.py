@@ -9,43 +9,58 @@ import traceback
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from methods.kit.predictions import Prediction
+from methods.kit.predictions import Alarm, Detection, Prediction, Repair
+from methods.kit.tasks import Message, Responder
 from methods.kit.traces import Trace
+from methods.kit.workshop import Patch, Workshop
 
 
-def serve(attribute: Callable[[Trace], Prediction | None]) -> None:
-    """Answer requests with `attribute` until the input closes. Returning None is "no answer".
+def serve(
+    attribute: Callable[[Trace], Prediction | None] | None = None,
+    *,
+    detect: Callable[[Trace], Detection] | None = None,
+    warn: Callable[[Trace], Alarm | None] | None = None,
+    repair: Callable[[Trace, Workshop], Patch | Repair] | None = None,
+) -> None:
+    """Answer requests until the input closes, with a function for each task that the method does.
 
     Whatever the method prints goes to its log. At an exception the process logs the traceback
     and ends: the platform counts that item as failed and starts a fresh one for the next.
     """
-    requests, replies = _take_standard_streams()
-    for line in requests:
-        if not line.strip():
-            continue
-        try:
-            reply = json.dumps(_reply(json.loads(line), attribute), default=_plain_number)
-        except Exception:
-            traceback.print_exc()
-            _flush_log()
-            os._exit(1)  # sys.exit would wait for the method's threads.
+    responder, channel = Responder(attribute, detect, warn, repair), _Channel()
+    try:
+        while (request := channel.receive()) is not None:
+            channel.send(responder.reply(request, channel.exchange))
+    except Exception:
+        traceback.print_exc()
         _flush_log()
-        replies.write(reply.encode() + b"\n")
-        replies.flush()
+        os._exit(1)  # sys.exit would wait for the method's threads.
 
 
-def _reply(
-    request: dict[str, Any], attribute: Callable[[Trace], Prediction | None]
-) -> dict[str, Any]:
-    task = request.get("task", "attribute")
-    if task != "attribute":
-        raise ValueError(f"this method serves the task 'attribute', not {task!r}")
-    prediction = attribute(Trace.from_json(request))
-    if prediction is None:
-        prediction = Prediction(None, None)
-    if not isinstance(prediction, Prediction):
-        raise TypeError(f"a method returns a Prediction or None, not {prediction!r:.80}")
-    return {"id": request["id"], **prediction.to_json()}
+class _Channel:
+    def __init__(self) -> None:
+        self._requests, self._replies = _take_standard_streams()
+        self._id = None
+
+    def receive(self) -> Message | None:
+        for line in self._requests:
+            if line.strip():
+                request: Message = json.loads(line)
+                self._id = request["id"]
+                return request
+        return None
+
+    def send(self, reply: Message) -> None:
+        line = json.dumps({"id": self._id, **reply}, default=_plain_number)
+        _flush_log()
+        self._replies.write(line.encode() + b"\n")
+        self._replies.flush()
+
+    def exchange(self, reply: Message) -> Message:
+        self.send(reply)
+        if (request := self.receive()) is None:
+            raise EOFError("the input closed before the trial's result came")
+        return request
 
 
 def _plain_number(value: Any) -> Any:
