@@ -11,6 +11,10 @@ from methods.folders import PACKAGE, method_files, write_files
 from methods.kit import Trace
 
 _PROMPTED = "None: a prompt, not fitted to any labels. The model's own training data is unknown."
+_FOR_THE_SUITE = (
+    "Fixed rules, written for the causal suite's notation and checked against its labels."
+)
+_WALK = ("notation", "step_checks", "causal_walk")
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ BUNDLED: dict[str, BundledMethod] = {
             "Causal walk",
             "Walks back from the final answer, and blames the first step on the way that "
             "disagrees with its parents, the question, its prompt or its tool. Uses no model.",
-            "Fixed rules, written for the causal suite's notation and checked against its labels.",
+            _FOR_THE_SUITE,
             imports=("notation", "step_checks"),
         ),
         BundledMethod(
@@ -95,6 +99,62 @@ BUNDLED: dict[str, BundledMethod] = {
             estimates.hybrid,
             imports=("all_at_once", "step_by_step"),
         ),
+        BundledMethod(
+            "check-detector",
+            "Step check detector",
+            "Says that a run failed if its outcome rests on a step that fails a check. "
+            "Uses no model.",
+            _FOR_THE_SUITE,
+            imports=_WALK,
+            tasks=("detect",),
+        ),
+        BundledMethod(
+            "check-warner",
+            "Step check warner",
+            "Raises an alarm once needed work has failed a check and the team has moved on from "
+            "it. Uses no model.",
+            _FOR_THE_SUITE,
+            imports=_WALK,
+            tasks=("warn",),
+        ),
+        BundledMethod(
+            "no-repair", "No repair", "Changes nothing. Uses no model.", tasks=("repair",)
+        ),
+        BundledMethod(
+            "every-patch",
+            "Every patch",
+            "Gives every agent every instruction and check, switches on every tool option, and "
+            "turns the harness up. Uses no model.",
+            tasks=("repair",),
+        ),
+        BundledMethod(
+            "prompt-only",
+            "Prompt only",
+            "Adds the same few instructions to every agent's prompt, without reading the steps. "
+            "Uses no model.",
+            "A fixed choice of sentences, made on generated dev traces of the causal suite.",
+            imports=("vocabulary",),
+            tasks=("repair",),
+        ),
+        BundledMethod(
+            "trace-repair",
+            "Trace repair",
+            "Finds the mistake that the outcome rests on, and tries the smallest patches for it "
+            "in trial replays. Uses no model.",
+            _FOR_THE_SUITE,
+            imports=(*_WALK, "vocabulary"),
+            tasks=("repair",),
+        ),
+        BundledMethod(
+            "model-repair",
+            "Model repair",
+            "Shows a model the log and the vocabulary, tries its patch, and asks again if the "
+            "trial fails.",
+            _PROMPTED,
+            estimates.model_repair,
+            imports=("vocabulary",),
+            tasks=("repair",),
+        ),
     ]
 }
 
@@ -108,7 +168,7 @@ def estimate_tokens(name: str, trace_input: dict[str, Any]) -> int:
 def write_folder(name: str, folder: Path) -> None:
     """Write a folder that builds the method's image, with the same bytes each time."""
     method = BUNDLED[name]
-    write_files(method_files(method.module, imports=method.imports), folder)
+    write_files(method_files(method.module, imports=method.imports, task=method.tasks[0]), folder)
 
 
 def local_command(name: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from methods.kit import Prediction, Step, Trace, blame, serve
 from methods.notation import FIGURE, definitions, figure_of, parents, tool_of
@@ -70,10 +71,16 @@ def origin_of_last_number(trace: Trace) -> Prediction:
     return blame(trace.agent_steps[-1], "No step fails a check, so this guesses the last step.")
 
 
-def attribute(trace: Trace) -> Prediction:
+def standing_mistakes(trace: Trace) -> Iterator[tuple[Step, Complaint]]:
+    """Each step that the outcome rests on and that fails a check, earliest first."""
     for step in standing_work(trace):
         if complaint := next(complaints(trace, step), None):
-            return first_time(trace, step, complaint)
+            yield step, complaint
+
+
+def attribute(trace: Trace) -> Prediction:
+    if mistake := next(standing_mistakes(trace), None):
+        return first_time(trace, *mistake)
     return origin_of_last_number(trace)
 
 

@@ -9,6 +9,7 @@ from methods.kit.chat import DEFAULT_CONTEXT_TOKENS
 CHARACTERS_PER_TOKEN = 4
 CALL_TOKENS = 220  # The instructions and a reply.
 HEAD_CHARACTERS = 12
+VOCABULARY_TOKENS = 450
 
 
 def all_at_once(trace: Trace) -> int:
@@ -29,6 +30,11 @@ def binary_search(trace: Trace) -> int:
 def hybrid(trace: Trace) -> int:
     agents = {step.agent for step in trace.agent_steps}
     return all_at_once(trace) + step_by_step(trace) // len(agents)
+
+
+def model_repair(trace: Trace) -> int:
+    """A first patch, and one more after a failed trial. Each call also lists the vocabulary."""
+    return 2 * (all_at_once(trace) + VOCABULARY_TOKENS)
 
 
 def _scan(trace: Trace, steps: Sequence[Step]) -> int:

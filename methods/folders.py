@@ -4,6 +4,12 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 ADAPTER_FOLDER = "blameboard_adapter"
+STARTERS = {
+    "attribute": "starter",
+    "detect": "starter_detect",
+    "warn": "starter_warn",
+    "repair": "starter_repair",
+}
 
 _DOCKERFILE = """\
 ARG BASE_IMAGE=python:3.12-slim
@@ -34,18 +40,22 @@ From the folder that holds the Dockerfile:
 
 ```sh
 blameboard causal generate --seed 1 --count 20 --out ../traces.jsonl
-blameboard try . --data ../traces.jsonl --local   # as a plain process
-blameboard try . --data ../traces.jsonl           # in the sandbox, as the platform runs it
-blameboard submit . --training-data none
+blameboard try . --data ../traces.jsonl{flag} --local   # as a plain process
+blameboard try . --data ../traces.jsonl{flag}           # in the sandbox, as the platform runs it
+blameboard submit .{flag} --training-data none
 ```
 
 The sandbox has no network, and only `$TMPDIR` and `$HOME` are writable. Install packages and
 download models in the Dockerfile.
 """
 
-_ABOUT_METHOD = """\
-`attribute` in `method.py` gets a failed run of a team of agents, and names the agent at fault and
-the decisive step. `methods/kit/` is the kit that it imports."""
+_ABOUT_METHOD = "`{task}` in `method.py` {does}\n`methods/kit/` is the kit that it imports."
+_DOES = {
+    "attribute": "gets a failed run, and names the agent at fault and the decisive step.",
+    "detect": "gets a finished run, and says whether it failed.",
+    "warn": "gets a run after each of its steps, and may raise an alarm.",
+    "repair": "gets a failed run, and returns a patch for its team.",
+}
 
 _ABOUT_ADAPTER = """\
 `adapter.py` runs the batch script in the folder above, unchanged, once for each trace. Edit the
@@ -68,12 +78,18 @@ if __name__ == "__main__":
 
 
 def method_files(
-    module: str, *, requirements: bool = False, imports: tuple[str, ...] = ()
+    module: str,
+    *,
+    requirements: bool = False,
+    imports: tuple[str, ...] = (),
+    task: str = "attribute",
 ) -> dict[str, str]:
     """A folder whose `method.py` is this package's `module`, with the modules that it `imports`."""
     return {
         **_build_files("method.py", requirements),
-        "README.md": _README.format(about=_ABOUT_METHOD),
+        "README.md": _README.format(
+            about=_ABOUT_METHOD.format(task=task, does=_DOES[task]), flag=task_flag(task)
+        ),
         "method.py": _source(module),
         **{f"methods/{name}.py": _source(name) for name in imports},
         **_kit_files(),
@@ -83,7 +99,7 @@ def method_files(
 def adapter_files(command: str, *, first_step: int, requirements: bool) -> dict[str, str]:
     """What a batch script's folder gains. It is kept apart, as any name may be taken there."""
     adapter = {
-        "README.md": _README.format(about=_ABOUT_ADAPTER),
+        "README.md": _README.format(about=_ABOUT_ADAPTER, flag=""),
         "adapter.py": _ADAPTER.format(command=command, first_step=first_step),
         **_kit_files(),
     }
@@ -91,6 +107,11 @@ def adapter_files(command: str, *, first_step: int, requirements: bool) -> dict[
         **_build_files(f"{ADAPTER_FOLDER}/adapter.py", requirements),
         **{f"{ADAPTER_FOLDER}/{name}": text for name, text in adapter.items()},
     }
+
+
+def task_flag(task: str) -> str:
+    """What `try` and `submit` need in order to run a method on the task."""
+    return "" if task == "attribute" else f" --task {task}"
 
 
 def write_files(files: dict[str, str], folder: Path) -> None:

@@ -9,7 +9,14 @@ import typer
 
 from benchmarks.errors import InputError
 from leaderboard.cli.output import JsonFlag, out, print_json
-from methods.folders import ADAPTER_FOLDER, adapter_files, method_files, write_files
+from methods.folders import (
+    ADAPTER_FOLDER,
+    STARTERS,
+    adapter_files,
+    method_files,
+    task_flag,
+    write_files,
+)
 from methods.kit.batch import INPUTS, PLACEHOLDER, PLACEHOLDERS
 
 # The method works without our version of these, so the user's own may stay.
@@ -19,6 +26,7 @@ _PLACEHOLDERS = ", ".join(f"{{{name}}}" for name in PLACEHOLDERS)
 
 def init(
     folder: Annotated[Path, typer.Argument(help="Made if it is not there.")] = Path(),
+    task: Annotated[str, typer.Option(help="attribute, detect, warn or repair.")] = "attribute",
     wrap: Annotated[
         str | None,
         typer.Option(
@@ -33,7 +41,7 @@ def init(
 ) -> None:
     """Write a working method folder. No file of yours is overwritten."""
     try:
-        files = _files(folder, wrap, int(steps_from_1))
+        files = _files(folder, task, wrap, int(steps_from_1))
         new, kept = _sort_out(files, folder)
         write_files({name: files[name] for name in new}, folder)
     except OSError as error:
@@ -48,15 +56,19 @@ def init(
         out.print(f"Kept your {name}.")
     if ".dockerignore" in kept:
         out.print("See that it leaves out keys and labelled data: the folder goes into the image.")
-    _print_next_steps(folder, wrapped=wrap is not None)
+    _print_next_steps(folder, task, wrapped=wrap is not None)
 
 
-def _files(folder: Path, wrap: str | None, first_step: int) -> dict[str, str]:
+def _files(folder: Path, task: str, wrap: str | None, first_step: int) -> dict[str, str]:
+    if task not in STARTERS:
+        raise InputError(f"There is no task {task!r:.40}. Choose from: {', '.join(STARTERS)}.")
     requirements = (folder / "requirements.txt").is_file()
     if wrap is None:
         if first_step:
             raise InputError("--steps-from-1 describes a wrapped script, so it needs --wrap.")
-        return method_files("starter", requirements=requirements)
+        return method_files(STARTERS[task], requirements=requirements, task=task)
+    if task != "attribute":
+        raise InputError(f"--wrap adapts attribution scripts only, so leave out --task {task}.")
     _check_command(wrap)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the one that holds the batch script.")
@@ -98,8 +110,8 @@ def _holds(path: Path, text: str) -> bool:
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
-def _print_next_steps(folder: Path, *, wrapped: bool) -> None:
-    place = shlex.quote(str(folder))
+def _print_next_steps(folder: Path, task: str, *, wrapped: bool) -> None:
+    place = shlex.quote(str(folder)) + task_flag(task)
     edit = (
         f"See that {folder / 'Dockerfile'} installs what the script needs. "
         f"The command is in {folder / ADAPTER_FOLDER / 'adapter.py'}."

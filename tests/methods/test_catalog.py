@@ -44,7 +44,9 @@ def test_with_no_evidence_the_last_step_is_guessed(method):
     assert blamed(method, "human: alone") == ("human", 0)
 
 
-@pytest.mark.parametrize("name", [name for name in BUNDLED if not BUNDLED[name].uses_model])
+@pytest.mark.parametrize(
+    "name", [n for n, m in BUNDLED.items() if "attribute" in m.tasks and not m.uses_model]
+)
 def test_the_folder_and_the_local_command_are_one_method(name, tmp_path):
     write_folder(name, tmp_path / "folder")
     (tmp_path / "methods.py").write_text("raise SystemExit('not this one')")

@@ -15,7 +15,9 @@ from tests.methods.oracle import oracle
 from tests.support.provider import scripted_provider
 
 
-@pytest.mark.parametrize("name", [name for name in BUNDLED if BUNDLED[name].uses_model])
+@pytest.mark.parametrize(
+    "name", [n for n, m in BUNDLED.items() if "attribute" in m.tasks and m.uses_model]
+)
 def test_in_containers_a_model_that_knows_the_labels_gets_every_step(
     name, traces, engine, python_base, tmp_path
 ):
