@@ -72,7 +72,8 @@ def submit(api, id):
 
 
 def left(api):
-    return set(api.get("account/").json()["hidden_runs_left"].values())
+    """On the attribution split, which is what these submissions enter."""
+    return {api.get("account/").json()["hidden_runs_left"]["causal"]}
 
 
 def test_quota_holds_under_concurrent_submissions(teams):

@@ -38,7 +38,7 @@ def test_the_pipeline_mails_the_results_once_they_are_released(transactional_db,
     [mail] = mailoutbox
     assert queued.call_count == 1
     assert mail.subject.endswith("(A & B) has finished")
-    assert "Own, with the task's answer:\n  step 100.0% (7" in mail.body
+    assert "Own, with the task's answer:\n  Step 100.0% (7" in mail.body
 
 
 def test_only_members_who_want_it_are_mailed(ada, client, mailoutbox):
