@@ -130,8 +130,8 @@ BUNDLED: dict[str, BundledMethod] = {
         BundledMethod(
             "prompt-only",
             "Prompt only",
-            "Adds the same few instructions to every agent's prompt, without reading the steps. "
-            "Uses no model.",
+            "Adds a few fixed instructions to each agent's prompt, by its role, without reading "
+            "the steps. Uses no model.",
             "A fixed choice of sentences, made on generated dev traces of the causal suite.",
             imports=("vocabulary",),
             tasks=("repair",),

@@ -70,9 +70,11 @@ def repair(trace: Trace, workshop: Workshop) -> Repair:
     while True:
         write = partial(write_prompt, trace, _question(workshop, failed))
         proposal = chat.ask(write, partial(read_repair, workshop=workshop))
-        if proposal is None or any(proposal.patch == earlier.patch for earlier in failed):
-            return Repair({}, "The model named no patch that was readable and had not failed.")
-        if not workshop.trials_left or workshop.replay(proposal.patch).succeeded:
+        if proposal is None:
+            return failed[-1] if failed else Repair({}, "The model named no readable patch.")
+        # A patch that it stands by may still mend other scenarios.
+        is_repeat = any(proposal.patch == earlier.patch for earlier in failed)
+        if is_repeat or not workshop.trials_left or workshop.replay(proposal.patch).succeeded:
             return proposal
         failed.append(proposal)
 

@@ -1,14 +1,24 @@
-"""Add the same instructions to every agent's prompt, without reading the steps."""
+"""Add fixed instructions to each agent's prompt, by its role, without reading the steps."""
 
 from methods.kit import Repair, Trace, Workshop, serve
 from methods.vocabulary import instructions
 
-PHRASES = ("sign by sign", "exactly the inputs", "has arrived", "never round")
+# Against the commonest causes in generated dev traces. More sentences break more than they mend.
+LEAD = "Orchestrator"
+REVIEWER = ("sign by sign", "its own name", "never round", "The example")
+BY_NAME = {
+    LEAD: ("exactly the inputs", "sign by sign", "exactly the operation", "never guess"),
+    "Verifier": REVIEWER,
+    "Editor": REVIEWER,
+}
+WORKER = ("sign by sign", "Reread your rules", "a note", "latest call")
+PEER = ("sign by sign", "Reread your rules", "a note", "exactly the inputs")  # Plans too.
 
 
 def repair(trace: Trace, workshop: Workshop) -> Repair:
-    patch = {"prompts": dict.fromkeys(trace.agents, instructions(workshop, PHRASES))}
-    return Repair(patch, "Instructions against the commonest mistakes.")
+    others = WORKER if LEAD in trace.agents else PEER
+    prompts = {name: instructions(workshop, BY_NAME.get(name, others)) for name in trace.agents}
+    return Repair({"prompts": prompts}, "Instructions against each role's commonest mistakes.")
 
 
 if __name__ == "__main__":
