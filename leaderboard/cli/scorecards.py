@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rich import box
 from rich.table import Table
 
+from leaderboard.cli.metric_meanings import MEANINGS
 from leaderboard.cli.output import out
 
 if TYPE_CHECKING:
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
 MAX_LISTED = 30
 
 
-def print_scorecard(card: "Scorecard") -> None:
+def print_scorecard(card: "Scorecard", task: str = "attribute") -> None:
     out.print(_table(card))
+    _print_meanings(card, task)
     if card.baselines:
         guess = card.baselines.constant_prediction
         out.print(
@@ -29,7 +31,10 @@ def print_scorecard(card: "Scorecard") -> None:
         out.print(f"\n{brier_sentence(card.reliability, card.items)}\n")
         out.print(_reliability_table(card.reliability))
     print_items("Missing, so wrong", card.missing)
-    print_items("No readable agent or step, so wrong on that part", card.unreadable)
+    if task == "attribute":
+        print_items("No readable agent or step, so wrong on that part", card.unreadable)
+    else:
+        print_items("Failed, so wrong", card.unreadable)
     print_items("Not scored, for want of a label", card.unlabelled)
     print_items("Labelled step is past the trace's end", card.label_out_of_range)
 
@@ -76,6 +81,20 @@ def _table(card: "Scorecard") -> Table:
     return table
 
 
+def _print_meanings(card: "Scorecard", task: str) -> None:
+    if task not in MEANINGS:
+        return
+    out.print()
+    for key, meaning in MEANINGS[task].items():
+        if key in card.scores:
+            out.print(f"{card.scores[key].metric.title}: {meaning}")
+    if task in ("detect", "warn") and "false_alarms" not in card.scores:
+        out.print(
+            'No trace has "failed": false, so false alarms cost nothing here and these figures '
+            "flatter. `blameboard causal generate` makes runs that succeed too."
+        )
+
+
 def _reliability_table(found: "Reliability") -> Table:
     table = plain_table("Mean confidence", "Items", "Right", "95% interval")
     for column in table.columns:
@@ -88,7 +107,10 @@ def _reliability_table(found: "Reliability") -> Table:
 
 def _print_breakdowns(card: "Scorecard") -> None:
     metrics = [score.metric for score in card.scores.values() if score.metric.headline][:4]
+    metrics = [metric for metric in metrics if metric.key != "unseen"]  # Too wide; --json has it.
     table = plain_table("By", "", "Items", *(metric.title for metric in metrics))
+    for column in table.columns[:3]:  # Headings wrap between words, and names would break.
+        column.no_wrap = True
     for facet, results in card.breakdowns.items():
         for row, (value, result) in enumerate(results.items()):
             shares = (

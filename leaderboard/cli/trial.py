@@ -42,7 +42,10 @@ def try_method(
     local: LocalFlag = False,
     task: Annotated[
         str | None,
-        typer.Option(help="attribute, detect, warn or repair.", show_default="attribute"),
+        typer.Option(
+            help="attribute, detect, warn or repair.",
+            show_default="attribute, or a bundled method's own",
+        ),
     ] = None,
     setting: Annotated[
         str | None,
@@ -100,20 +103,23 @@ def try_method(
     chosen = resources.chosen_limits(context.params)
     bundled = bundled_name(method)
     track = track_for(task or (BUNDLED[bundled].tasks[0] if bundled else "attribute"))
+    if bundled and track.task not in (tasks := BUNDLED[bundled].tasks):
+        raise InputError(f"--task {track.task}: {bundled} does only {', '.join(tasks)}.")
     chosen_setting = _setting(setting or "without-answer")
     traces = load_traces(data)
     _check_files(data, out, record, replay)
 
     if replay:
         bundle = read_bundle(replay)
-        traces = _runnable(traces, TRACKS[bundle.manifest.track], bundle.manifest.setting)
+        recorded = TRACKS[bundle.manifest.track]
+        traces = _runnable(traces, recorded, bundle.manifest.setting)
         bundle = recordings.with_data(bundle, replay, traces, data)
         count = limit and min(limit, len(traces))
         _check_as_recorded(bundle, task and track.name, setting, seed, count)
         limits = resources.replay_limits(bundle.manifest, chosen, replay)
         with launcher_of(method, limits, seed=bundle.manifest.seed, local=local) as launcher:
             report = recordings.replayed(
-                launcher, bundle, width=containers or 1, logs=logs, on_outcome=_saver(out)
+                launcher, bundle, width=containers or 1, logs=logs, on_outcome=_saver(out, recorded)
             )
         _show(report, limits, as_json)
         return
@@ -129,7 +135,7 @@ def try_method(
         image = image_digest(launcher) if record else None
         with (
             provider.live_gateway(models, retries) as gateway,
-            progress(names, launcher.sandboxed, logs, _saver(out)) as show,
+            progress(names, launcher.sandboxed, logs, _saver(out, track)) as show,
         ):
             trial = run_trial(launcher, jobs, show, gateway=gateway, width=width)
     run = [(trace.id, trace) for trace in traces if trace.id in names]
@@ -160,9 +166,14 @@ def _runnable(traces: list["Trace"], track: "Track", setting: "Setting") -> list
         raise InputError(f"--setting: the task {track.task} is never sent the task's answer.")
     runnable = [trace for trace in traces if track.can_run(trace)]
     if not runnable:
-        raise InputError(f"--task {track.task}: no trace has {track.needs}.")
+        raise InputError(
+            f"--task {track.task} runs a trace's team again, and none of these can be run: each "
+            f"needs to be {track.needs}. Make some with `blameboard causal generate`."
+        )
     if left_out := len(traces) - len(runnable):
-        err.print(f"{left_out} of {len(traces)} traces are left out: each needs {track.needs}.")
+        err.print(
+            f"{left_out} of {len(traces)} traces are left out: each needs to be {track.needs}."
+        )
     return runnable
 
 
@@ -217,15 +228,16 @@ def _check_output(flag: str, path: Path, others: Mapping[str, Path | None]) -> N
             raise InputError(f"{flag} {path} would overwrite {what}. Choose another place.")
 
 
-def _saver(path: Path | None) -> Callable[["Outcome"], None]:
+def _saver(path: Path | None, track: "Track") -> Callable[["Outcome"], None]:
     """Item by item, so that an interrupted run keeps what it has."""
     mode = "w"
+    blank = {"agent": None, "step": None} if track.task == "attribute" else {}
 
     def save(outcome: "Outcome") -> None:
         nonlocal mode
         if path is None:
             return
-        fields = outcome.prediction or {"agent": None, "step": None, "error": outcome.error}
+        fields = outcome.prediction or {**blank, "error": outcome.error}
         try:
             with path.open(mode, encoding="utf-8") as file:
                 file.write(json.dumps({"format": OUT_FORMAT, "id": outcome.key, **fields}) + "\n")

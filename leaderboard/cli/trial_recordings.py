@@ -53,13 +53,14 @@ def with_data(bundle: Bundle, path: Path, traces: Sequence[Trace], data: Path) -
             f"Use `blameboard verify {path} --image METHOD`."
         )
     given, keys = {trace.id: trace for trace in traces}, {item.key for item in bundle.played}
+    sent = TRACKS[bundle.manifest.track].input_of
     # What this data would have run with the same seed and --limit.
     planned = {key for key, _ in plan_items(given, str(bundle.manifest.seed))[: len(keys)]}
     mismatches = {
         "it lacks recorded traces": [key for key, _ in bundle.traces if key not in given],
         "it has traces that were not recorded": sorted(planned - keys),
         "traces have changed": [
-            key for key, trace in bundle.traces if given.get(key, trace).input() != trace.input()
+            key for key, trace in bundle.traces if sent(given.get(key, trace)) != sent(trace)
         ],
     }
     for cause, ids in mismatches.items():

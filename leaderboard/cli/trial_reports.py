@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from benchmarks.hashing import JsonObject
 from benchmarks.scoring import Scorecard, score_predictions
 from benchmarks.traces import Trace
-from benchmarks.tracks import Setting, Track
+from benchmarks.tracks import ATTRIBUTION, Setting, Track
 from leaderboard.cli.output import err, out
 from leaderboard.cli.scorecards import print_scorecard
 from sandbox.advice import advice
@@ -65,10 +65,13 @@ class Report:
         run, card = len(self.trial.outcomes), self.scorecard
         where = "sandboxed" if self.sandboxed else "not sandboxed"
         out.print(f"Items: {run}, {self.setting.label.lower()}, seed {self.seed}, {where}")
+        if self.track is not ATTRIBUTION:
+            out.print(f"{self.track.title}: {self.track.question}")
         if card.items:
-            print_scorecard(card)
+            print_scorecard(card, self.track.task)
         else:
-            out.print("No trace has a label, so nothing is scored.")
+            needs = "a label" if self.track is ATTRIBUTION else self.track.needs
+            out.print(f"No trace has {needs}, so nothing is scored.")
             if not self.verdict:
                 out.print("--out saves the predictions.")
         errors = ", ".join(f"{count} {kind}" for kind, count in self.trial.errors.most_common())
