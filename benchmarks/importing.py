@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from django.conf import settings
@@ -117,11 +118,12 @@ def import_causal(hidden_items: int, tasks: Path | None = None) -> Split:
     return split
 
 
-def import_causal_tracks(tasks: Path | None = None) -> None:
-    """The other tracks' splits, from the causal split's failures and as large as it."""
+def import_causal_tracks(hidden_items: int, tasks: Path | None = None) -> None:
+    """The other tracks' splits, from the causal split's failures, and no larger than it."""
     causal = Split.objects.get(slug=CAUSAL_SLUG)
     assert causal.dev_twin is not None
-    hidden, dev = list(traces_of(causal.version)), list(traces_of(causal.dev_twin.version))
+    hidden = list(islice(traces_of(causal.version), hidden_items))
+    dev = list(islice(traces_of(causal.dev_twin.version), max(1, hidden_items // 5)))
     seed = settings.CAUSAL_SEED
     mixed = (
         among_successes(hidden, seed, "hidden", tasks),

@@ -46,7 +46,7 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         import_causal(settings.CAUSAL_ITEMS, instance_tasks())
     if not Split.objects.filter(track=REPAIR.name).exists():
         say("Generating the detection, early warning and repair splits…")
-        import_causal_tracks(instance_tasks())
+        import_causal_tracks(settings.TRACK_ITEMS, instance_tasks())
     if (folder := public_data("agentrx")) and not Split.objects.filter(slug=AGENTRX_SLUG).exists():
         import_agentrx(read_tau_bench(folder))
         import_second_labels(read_agentrx_labels(folder / "magentic_one_ground_truth.json"))

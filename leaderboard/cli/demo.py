@@ -35,6 +35,7 @@ def demo(
     if not os.environ.get("BLAMEBOARD_HOME"):
         os.environ["BLAMEBOARD_HOME"] = ".blameboard"
     os.environ.setdefault("BLAMEBOARD_MAX_ACTIVE_SUBMISSIONS", str(len(BUNDLED)))
+    os.environ.setdefault("BLAMEBOARD_TRACK_ITEMS", "150")  # Each repair executes ten runs.
     port = use_port(HOST, port if serve else 0)
     open_instance(create=True)
     from django.conf import settings

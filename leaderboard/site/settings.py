@@ -43,6 +43,7 @@ if SIGNUP not in ("open", "approved", "closed"):
     raise InputError(f"BLAMEBOARD_SIGNUP must be open, approved or closed, not {SIGNUP!r}.")
 HIDDEN_RUN_QUOTA = int(_number("HIDDEN_RUN_QUOTA", 10))
 CAUSAL_ITEMS = int(_number("CAUSAL_ITEMS", 500))
+TRACK_ITEMS = int(_number("TRACK_ITEMS", 500))
 MAX_ACTIVE_SUBMISSIONS = int(_number("MAX_ACTIVE_SUBMISSIONS", 5))
 MAX_UPLOAD_BYTES = int(_number("MAX_UPLOAD_GB", 10) * 10**9)
 MAX_IMPORT_BYTES = 500 * 10**6

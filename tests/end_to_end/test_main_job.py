@@ -220,7 +220,8 @@ def test_pulled_dev_splits_serve_try(site, traces):
     site.add_member("pia", "Pullers")
     files = site.json("data", "pull")["files"]
     others = {
-        f"data/causal-{name}-dev.jsonl": 4 for name in ("detection", "early-warning", "repair")
+        f"data/causal-{name}-dev.jsonl": count
+        for name, count in (("detection", 2), ("early-warning", 2), ("repair", 1))
     }
     assert files == others | {f"data/{s}-dev.jsonl": len(traces[f"{s}-dev"]) for s in HIDDEN}
     tried = site.json("try", "before-error", "--local", "--data", "data/causal-dev.jsonl")

@@ -84,7 +84,7 @@ def test_a_stopped_worker_hands_its_run_back_and_cancelling_removes_the_containe
         wait_for(lambda: dev_run(api, report)["done"] == 3, 90, "three stored items")
     assert dev_run(api, report)["state"] == "queued"
     assert not containers(site, engine)
-    assert api.get("account/").json()["hidden_runs_left"] == {"causal": 9}
+    assert api.get("account/").json()["hidden_runs_left"]["causal"] == 9
 
     def hidden_items_stored():
         return site.python(
@@ -97,5 +97,5 @@ def test_a_stopped_worker_hands_its_run_back_and_cancelling_removes_the_containe
         wait_for(lambda: hidden_items_stored() == 3, 90, "the hidden run")
         assert site.json("cancel", report["id"])["state"] == "cancelled"
         wait_for(lambda: not containers(site, engine), 30, "the container's removal")
-    assert api.get("account/").json()["hidden_runs_left"] == {"causal": 9}
+    assert api.get("account/").json()["hidden_runs_left"]["causal"] == 9
     assert "Traceback" not in site.log

@@ -16,7 +16,7 @@ from tests.support.workers import work
 def member(transactional_db):
     ResourceClass.objects.create(name="standard")
     import_causal(10)
-    import_causal_tracks()
+    import_causal_tracks(10)
     return make_member()
 
 

@@ -20,7 +20,13 @@ class Instance:
         """`settings` are BLAMEBOARD_ variables without the prefix, and DOCKER_HOST."""
         self.folder, self.port = folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        settings = {"HOME": folder / "home", "PASSWORD": PASSWORD, "CAUSAL_ITEMS": 20, **settings}
+        settings = {
+            "HOME": folder / "home",
+            "PASSWORD": PASSWORD,
+            "CAUSAL_ITEMS": 20,
+            "TRACK_ITEMS": 2,
+            **settings,
+        }
         self.env = {**os.environ, "XDG_CONFIG_HOME": str(folder / "config")}
         for name in ("DJANGO_SETTINGS_MODULE", "BLAMEBOARD_DATA"):
             self.env.pop(name, None)
