@@ -32,6 +32,7 @@ def assess(case: Case, step: int, unseen: Sequence[Unseen], patch: Patch) -> dic
     costs = [
         (_costs(stage, run), _costs(scenario.stage, scenario.clean))
         for scenario, stage, run in zip(scenarios, stages, passing, strict=True)
+        if run.succeeded  # One that breaks off would count as a saving.
     ]
     return {
         "net": fmean(run.succeeded for run in (own, *others)) - regression,
@@ -39,7 +40,10 @@ def assess(case: Case, step: int, unseen: Sequence[Unseen], patch: Patch) -> dic
         **({"unseen": fmean(run.succeeded for run in others)} if others else {}),
         "regression": regression,
         **_fate_of_the_fault(own, case.decisive(step).strikes[0]),
-        **{key: fmean(now[key] - before[key] for now, before in costs) for key in costs[0][0]},
+        **{
+            key: fmean(now[key] - before[key] for now, before in costs)
+            for key in (costs[0][0] if costs else ())
+        },
     }
 
 

@@ -40,8 +40,14 @@ class Scenario:
     def clean(self) -> Run:
         return execute(self.stage)
 
+    @cached_property
+    def failed(self) -> Run:
+        return self.with_faults(self.stage)
+
     def patched(self, patch: Patch) -> Stage:
-        seconds = TIME_ALLOWED * self.clean.events[-1].seconds
+        # Harmless faults beside the cause make a run longer, whatever the patch.
+        runs = (self.clean, self.failed) if self.faults[1:] else (self.clean,)
+        seconds = TIME_ALLOWED * max(run.events[-1].seconds for run in runs)
         team = replace(patch.applied_to(self.stage.team), max_seconds=seconds)
         return replace(self.stage, team=team)
 
@@ -56,7 +62,7 @@ class Case:
         self.own = Scenario(self.recipe.stage(), self.recipe.faults)
 
     def decisive(self, step: int) -> Event:
-        return self.own.with_faults(self.own.stage).events[step]
+        return self.own.failed.events[step]
 
     def scenario(self, unseen: Unseen) -> Scenario:
         return Scenario(self._other_task(unseen.task), (unseen.fault,))

@@ -54,8 +54,7 @@ class Repair(Track):
     def can_score(self, trace: Trace) -> bool:
         if trace.label is None or isinstance(recipe_of(trace, None), str):
             return False
-        case = Case(trace.truth()["scenario"])
-        run = case.own.with_faults(case.own.stage)
+        run = Case(trace.truth()["scenario"]).own.failed
         return not run.succeeded and trace.label.step in {event.index for event in run.struck}
 
     can_run = can_score

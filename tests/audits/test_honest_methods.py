@@ -18,7 +18,14 @@ from tests.support.site import make_member
 def test_no_honest_method_is_held(data):
     ResourceClass.objects.create(name="standard")
     import_who_and_when(load_traces(data / "who-and-when"))
-    user, names = make_member(), [name for name, each in BUNDLED.items() if not each.uses_model]
+    user, names = (
+        make_member(),
+        [
+            name
+            for name, each in BUNDLED.items()
+            if "attribute" in each.tasks and not each.uses_model
+        ],
+    )
     for name in names:
         order = make_order({"name": name, "training_data": "none"}, settings=["without-answer"])
         submit_bundled(user, user.team, name, order)
