@@ -1,0 +1,29 @@
+"""The environment and the instance's `settings.env`, which every part of the settings reads."""
+
+from urllib.parse import urlsplit
+
+import environ
+
+from benchmarks.errors import InputError
+from leaderboard.site.home import SETTINGS_FILE, home_folder
+
+HOME = home_folder()
+if (HOME / SETTINGS_FILE).exists():
+    environ.Env.read_env(HOME / SETTINGS_FILE)
+env = environ.Env()
+env.prefix = "BLAMEBOARD_"
+
+
+def number(name: str, default: float) -> float:
+    value = env.str(name, str(default))
+    try:
+        return float(value)
+    except ValueError:
+        raise InputError(f"BLAMEBOARD_{name} must be a number, not {value!r}.") from None
+
+
+# `serve` sets the default to the address that it listens on.
+SITE_URL: str = env.str("URL", env.str("DEFAULT_URL", "http://127.0.0.1:8000")).rstrip("/")
+SITE = urlsplit(SITE_URL)
+if SITE.scheme not in ("http", "https") or not SITE.hostname or SITE.path:
+    raise InputError(f"BLAMEBOARD_URL must look like https://board.example.org, not {SITE_URL!r}.")
