@@ -8,7 +8,7 @@ ifneq ($(wildcard ../shared/data),)
 export BLAMEBOARD_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo install dev test test-base test-model lint bench lock
+.PHONY: demo install dev test test-postgresql test-base test-model lint bench lock
 
 demo: install
 	$(BIN)/blameboard demo $(ARGS)
@@ -19,6 +19,9 @@ dev: .venv/installed-dev
 # One more than two cores, since a test that drives servers spends much of its time waiting.
 test: dev
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-postgresql: dev
+	$(BIN)/python -m tests.on_postgresql $(ARGS)
 
 test-model: dev .venv-model/installed
 	$(BIN)/pytest -m model tests/model $(ARGS)
