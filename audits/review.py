@@ -14,6 +14,7 @@ from benchmarks.hashing import JsonObject
 from benchmarks.matching import agent_key
 from benchmarks.models import Split, SplitVersion
 from benchmarks.traces import Label, Trace
+from benchmarks.tracks import ATTRIBUTION
 from benchmarks.versions import add_version, traces_of
 from submissions.models import User
 from submissions.waking import wake_pipeline
@@ -64,8 +65,12 @@ def _check_open(ruling: Ruling) -> None:
         raise InputError(f"{earlier.by} has decided on {flag} meanwhile: {earlier.action}.")
     if not open_flags().filter(pk=flag.pk).exists():
         raise InputError(f"{flag.item} has changed since this flag was raised. Nothing was done.")
-    if flag.run_id and ruling.action not in (Action.DISMISS, Action.EXCLUDE):
+    if ruling.action in (Action.DISMISS, Action.EXCLUDE):
+        return
+    if flag.run_id:
         raise InputError(f"{flag} is on a run, which can only be dismissed or excluded.")
+    if flag.split.track != ATTRIBUTION.name:
+        raise InputError(f"{flag}: only attribution items are relabelled. Dismiss or exclude it.")
 
 
 def _answer(ruling: Ruling) -> JsonObject:

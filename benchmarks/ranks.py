@@ -22,15 +22,6 @@ class Place:
     beats_baseline: bool | None
 
 
-def matrix_of(marks: Sequence[str]) -> NDArray[np.uint8]:
-    """One row for each entry's string of 0s and 1s."""
-    items = len(marks[0]) if marks else 0
-    digits = np.frombuffer("".join(marks).encode(), dtype=np.uint8) - np.uint8(ord("0"))
-    if any(len(each) != items for each in marks) or (digits > 1).any():
-        raise ValueError("Every entry needs a 0 or a 1 for each of the same items.")
-    return digits.reshape(len(marks), items)
-
-
 def rank(scores: Scores, groups: Sequence[str], baseline: Scores | None = None) -> list[Place]:
     """A place for each row. Higher is better, and equal means share a rank.
 

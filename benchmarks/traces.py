@@ -1,5 +1,6 @@
 """The one trace format, and its division into what a method may see and the truth."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -103,3 +104,8 @@ class Trace(BaseModel):
         if (question_id := (self.model_extra or {}).get("question_id")) not in (None, ""):
             return digest(["id", question_id])
         return digest(" ".join(self.question.casefold().split()) or self.input())
+
+
+def traces_digest(traces: Iterable[Trace]) -> str:
+    """A split version's digest, whatever the order."""
+    return digest(sorted((t.id, digest(t.input()), digest(t.truth())) for t in traces))

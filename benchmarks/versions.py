@@ -14,7 +14,7 @@ from benchmarks.facts import json_text
 from benchmarks.hashing import JsonObject, digest, keyed_digest
 from benchmarks.models import Item, Probe, Split, SplitVersion, TraceInput, TraceTruth
 from benchmarks.probes import ProbeKind, make_probe, spread_over_steps
-from benchmarks.traces import Trace
+from benchmarks.traces import Trace, traces_digest
 from benchmarks.tracks import TRACKS
 
 MAX_ID_LENGTH = 200
@@ -36,7 +36,7 @@ def add_version(split: Split, traces: Sequence[Trace], *, review: str = "") -> S
         item.facets = facets_of(trace)
         item.input_id, item.truth_id = inputs[-1].digest, truths[-1].digest
         items.append(item)
-    content = digest(sorted((item.name, item.input_id, item.truth_id) for item in items))
+    content = traces_digest(traces)
 
     latest = Split.objects.select_for_update().get(pk=split.pk).current
     if latest and not review and split.upstream.digest == content:

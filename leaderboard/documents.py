@@ -24,6 +24,11 @@ Scope = Literal["hidden", "dev", "subset", "benchmark"]
 class Row(BaseModel):
     results: dict[Scope, Result]
 
+    def figure(self, metric: str) -> Figure | None:
+        """On the hidden items."""
+        result = self.results.get("hidden")
+        return result.metrics.get(metric) if result else None
+
 
 class Baseline(Row):
     name: str
@@ -50,6 +55,10 @@ class Listed(Row):
     usage_up_to: ModelUse | None = Field(description="On the hidden items, rounded up.")
     reproduction: Reproduction
     judged: JudgedScore | None = Field(None, description="Only once the judge has passed.")
+
+    @property
+    def dollars_up_to(self) -> float:
+        return self.usage_up_to.dollars if self.usage_up_to else 0
 
 
 class Entry(Listed):
@@ -112,8 +121,9 @@ class BoardHead(BaseModel):
     @property
     def constant_figure(self) -> Figure | None:
         """What the best constant gets on the ranking metric."""
-        results = [row.results.get("hidden") for row in self.baselines if row.is_the_bar]
-        return results[0].metrics.get(self.ranking_metric) if results and results[0] else None
+        return next(
+            (row.figure(self.ranking_metric) for row in self.baselines if row.is_the_bar), None
+        )
 
     @property
     def headlines(self) -> list[Metric]:

@@ -46,16 +46,11 @@ def _url(publication: Publication) -> str:
     return settings.SITE_URL + publication.get_absolute_url()
 
 
-def _figure(row: Row, key: str) -> Figure | None:
-    result = row.results.get("hidden")
-    return result.metrics.get(key) if result else None
-
-
 def as_csv(publication: Publication, document: BoardDocument) -> str:
     keys = [metric.key for metric in document.headlines]
 
     def figures(row: Row) -> dict[str, float | None]:
-        found = {key: figure for key in keys if (figure := _figure(row, key))}
+        found = {key: figure for key in keys if (figure := row.figure(key))}
         return {
             **{key: figure.value for key, figure in found.items()},
             **{f"{key}_low": figure.low for key, figure in found.items()},
@@ -84,7 +79,7 @@ def as_csv(publication: Publication, document: BoardDocument) -> str:
                 "team": csv_text(entry.team),
                 "replay": entry.reproduction.state,
                 "models": csv_text(" ".join(entry.models)),
-                "dollars_up_to": entry.usage_up_to.dollars if entry.usage_up_to else 0,
+                "dollars_up_to": entry.dollars_up_to,
             }
         )
     for row in document.baselines:
@@ -96,7 +91,7 @@ def as_latex(publication: Publication, document: BoardDocument) -> str:
     metrics = document.headlines
 
     def line(first: list[str], row: Row) -> str:
-        cells = [_latex_figure(_figure(row, metric.key), metric) for metric in metrics]
+        cells = [_latex_figure(row.figure(metric.key), metric) for metric in metrics]
         return " & ".join(first + cells) + r" \\"
 
     def of_entry(entry: Entry) -> str:

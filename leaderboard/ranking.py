@@ -22,8 +22,7 @@ def ranked(
 
     An entry with no score has no rank. With no `constant`, what was found against it stands.
     """
-    results = [(entry, entry.results.get("hidden")) for entry in entries]
-    if scored := [entry for entry, result in results if result and metric.key in result.metrics]:
+    if scored := [entry for entry in entries if entry.figure(metric.key)]:
         scores = np.array([item_scores(marks[entry.submission], metric) for entry in scored])
         for entry, place in zip(scored, rank(scores, groups, constant), strict=True):
             entry.rank, entry.rank_range = place.rank, (place.best, place.worst)

@@ -26,7 +26,7 @@ FILTERS: dict[str, tuple[str, Callable[[Entry], bool]]] = {
 ORDERS: dict[str, Callable[[Entry], Any]] = {
     "rank": lambda entry: entry.rank,
     "name": lambda entry: entry.method.name.casefold(),
-    "cost": lambda entry: entry.usage_up_to.dollars if entry.usage_up_to else 0,
+    "cost": lambda entry: entry.dollars_up_to,
 }
 
 
@@ -72,8 +72,7 @@ def in_order(entries: list[Entry], sort: str) -> list[Entry]:
     name = sort.removeprefix("-")
 
     def figure(entry: Entry) -> float | None:
-        result = entry.results.get("hidden")
-        return result.metrics[name].value if result and name in result.metrics else None
+        return found.value if (found := entry.figure(name)) else None
 
     key = ORDERS.get(name, figure)
     known = [entry for entry in entries if key(entry) is not None]

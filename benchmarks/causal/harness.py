@@ -16,7 +16,7 @@ TOOL_OPTIONS = {
     "idempotent": "Carry out a call once, even if it is delivered twice. A retry is a new call.",
     "standby": "Hand a call to a standby when the tool refuses it.",
 }
-OPTION_SECONDS = 4
+OPTION_SECONDS = 5
 STRICT_TEXT_LENGTH = 100
 
 

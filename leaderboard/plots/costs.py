@@ -23,27 +23,23 @@ def frontier(pairs: Sequence[tuple[float, float]]) -> set[tuple[float, float]]:
     return set(kept)
 
 
-def _cost(entry: Entry) -> float:
-    return entry.usage_up_to.dollars if entry.usage_up_to else 0
-
-
 def _cost_in_words(entry: Entry) -> str:
     if entry.usage_up_to is None:
         return "no model"
-    return f"up to {dollars(_cost(entry))}" if _cost(entry) else "unpriced model"
+    return f"up to {dollars(entry.dollars_up_to)}" if entry.dollars_up_to else "unpriced model"
 
 
 def cost_chart(board: BoardDocument) -> Chart:
     title, metric = "Score against cost", metric_title(board)
     if not (scored := scored_entries(board)):
         return Chart(title, "No entry has a score yet. The first one will be drawn here.")
-    best = frontier([(_cost(entry), score.value) for entry, score in scored])
+    best = frontier([(entry.dollars_up_to, score.value) for entry, score in scored])
     labels = labels_of(board.entries)
 
     def point(entry: Entry, score: Figure) -> Point:
-        leads = (_cost(entry), score.value) in best
+        leads = (entry.dollars_up_to, score.value) in best
         return Point(
-            _cost(entry),
+            entry.dollars_up_to,
             score.value,
             tip=f"{name_of(entry)}: {with_interval(score)}, {_cost_in_words(entry)}",
             label=labels[entry.submission] if leads or len(scored) <= MOST_NAMED else "",

@@ -14,16 +14,13 @@ class Guess(NamedTuple):
 
 
 def metric_title(board: BoardDocument) -> str:
-    return f"Score ({next(iter(board.metrics.values())).lower()})"
-
-
-def score_of(board: BoardDocument, row: Row) -> Figure | None:
-    result = row.results.get("hidden")
-    return result.metrics.get(next(iter(board.metrics))) if result else None
+    return f"Score: {board.metrics[board.ranking_metric]}"
 
 
 def scored_entries(board: BoardDocument) -> list[tuple[Entry, Figure]]:
-    return [(entry, score) for entry in board.entries if (score := score_of(board, entry))]
+    return [
+        (entry, score) for entry in board.entries if (score := entry.figure(board.ranking_metric))
+    ]
 
 
 def baseline(board: BoardDocument, name: str) -> Row:

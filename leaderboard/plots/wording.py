@@ -10,7 +10,7 @@ from leaderboard.site.filters import percent
 
 
 def share(value: float) -> str:
-    return f"{percent(value)}%".replace("-", "−")
+    return f"{percent(value)}%"
 
 
 def interval_of(figure: Figure) -> tuple[float, float] | None:

@@ -65,8 +65,7 @@ def points(share: float) -> str:
 
 @register.filter
 def hidden(row: Row, metric: str) -> Figure | None:
-    result = row.results.get("hidden")
-    return result.metrics.get(metric) if result else None
+    return row.figure(metric)
 
 
 @register.filter

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.stats import binomtest
 
-from benchmarks.ranks import matrix_of, pairwise_p_values, rank
+from benchmarks.ranks import pairwise_p_values, rank
+from benchmarks.results import numbers_in
 from tests.bench.measuring import Measurement, interleaved_medians, seconds_of
 
 ENTRIES, ITEMS, TIMED = 1000, 2000, 500
@@ -47,3 +48,8 @@ def measure(folder):
 def mcnemar(a, b):
     differ = np.count_nonzero(a != b)
     return binomtest(np.count_nonzero(a & ~b), differ).pvalue if differ else 1.0
+
+
+def matrix_of(marks):
+    """As publishing reads stored marks."""
+    return np.array([numbers_in(each) for each in marks])

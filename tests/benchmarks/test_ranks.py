@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from benchmarks.comparisons import compare
-from benchmarks.ranks import Place, holm, matrix_of, pairwise_p_values, rank
+from benchmarks.ranks import Place, holm, pairwise_p_values, rank
 
 ALONE = [str(n) for n in range(40)]
 
 
 def rows(*correct):
-    return matrix_of(["1" * count + "0" * (40 - count) for count in correct])
+    return np.array([[1] * count + [0] * (40 - count) for count in correct])
 
 
 def test_ties_share_a_rank_and_ranges_span_what_cannot_be_told_apart():
@@ -33,7 +33,7 @@ def test_holm_steps_down_and_stops_at_the_first_failure():
 
 
 def test_a_board_may_have_no_entry_or_one():
-    assert rank(matrix_of([]), ALONE) == []
+    assert rank(rows(), ALONE) == []
     assert rank(rows(20), ALONE, rows(18)[0]) == [Place(1, 1, 1, False)]
 
 
@@ -52,7 +52,7 @@ def test_real_scores_tie_whatever_their_order():
     assert [place.rank for place in rank(scores, "xyz")] == [1, 1]
 
 
-@pytest.mark.parametrize("marks", [["01", "011", "1"], ["0-"], ["02"]])
-def test_marks_must_be_complete(marks):
-    with pytest.raises(ValueError, match="a 0 or a 1"):
-        matrix_of(marks)
+@pytest.mark.parametrize("scores", [[[0, 1, 1]], [[0, np.nan]]])
+def test_scores_must_be_complete(scores):
+    with pytest.raises(ValueError, match="one finite score for each item"):
+        rank(np.array(scores), "xy")

@@ -1,9 +1,15 @@
 import pytest
 
+from audits.flags import Finding, Raised, Severity
+from audits.jobs import flag_item
+from audits.models import Flag
+from audits.review import Ruling, decide
 from benchmarks.errors import InputError
 from benchmarks.importing import import_causal, import_causal_tracks
 from benchmarks.models import Split
 from benchmarks.repair.patches import vocabulary
+from benchmarks.traces import traces_digest
+from benchmarks.versions import traces_of
 from leaderboard.pipeline import advance
 from submissions.models import ResourceClass
 from submissions.orders import make_order
@@ -24,6 +30,17 @@ def method(request):
     if request["task"] != "repair":
         return {"failed": True, "alarm": False}
     return {"patch": {"prompts": dict.fromkeys(request["agents"], vocabulary()["checks"][:2])}}
+
+
+def test_an_item_of_another_track_is_excluded_but_never_relabelled(member):
+    split = Split.objects.get(slug="causal-repair-dev")
+    assert traces_digest(traces_of(split.version)) == split.version.digest
+    item = split.version.items.first()
+    flag_item(item, Raised(item.name, "user-report", Severity.NOTE, Finding("Odd.")))
+    with pytest.raises(InputError, match="only attribution items are relabelled"):
+        decide(member, [Ruling(Flag.objects.get(), "correct", {"agent": "A", "step": 0})], "Why")
+    decide(member, [Ruling(Flag.objects.get(), "exclude")], "Why")
+    assert Split.objects.get(pk=split.pk).version.item_count == 1
 
 
 def test_a_method_is_ranked_on_the_tasks_that_it_declares(member, client):
