@@ -2,6 +2,8 @@ from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from leaderboard import api, evidence
+from leaderboard.operations.health import healthz
+from leaderboard.operations.queues import queues
 from leaderboard.pages import boards, entries, overviews, traces
 from leaderboard.plots.pages import plots
 
@@ -35,6 +37,8 @@ urlpatterns = [
     path("publications/<int:pk>/", boards.publication, name="publication"),
     path("publications/<int:pk>/board.<slug:kind>", boards.export, name="export"),
     path("benchmark-health/", overviews.health, name="health"),
+    path("healthz/", healthz, name="healthz"),
+    path("manage/queues/", queues, name="manage-queues"),
     path("", include("audits.urls")),
     path("", include("judges.urls")),
     path("splits/<slug:slug>/", traces.split, name="split"),

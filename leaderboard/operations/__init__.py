@@ -1,0 +1,1 @@
+"""Running an instance: its health, its queues, its diagnosis and its backups."""

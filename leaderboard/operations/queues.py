@@ -1,0 +1,77 @@
+"""The maintainers' page of queues and workers. It reads the database, which is the queue."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Min, Q
+from django.db.models.functions import Coalesce
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from audits.models import Audit
+from judges.models import Bench, Calibration
+from judges.tasks import is_judging_due
+from submissions.models import Run, Worker
+from submissions.pages.access import SignedIn, maintainer_required
+from submissions.runs.queue import live_workers, queued
+
+MOST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Waiting:
+    queue: str
+    what: str
+    count: int
+    team: str | None = None
+    since: datetime | None = None
+
+
+def waiting() -> list[Waiting]:
+    return [*_runs(), *_judging(), *_audits()]
+
+
+def _runs() -> list[Waiting]:
+    teams = queued().order_by().values_list("submission__method__team__name")
+    rows = teams.annotate(runs=Count("pk"), since=Min("submission__created_at")).order_by("since")
+    return [Waiting("Sandbox", "Runs", runs, team, since) for team, runs, since in rows]
+
+
+def _judging() -> list[Waiting]:
+    if made := list(Calibration.objects.filter(report="").values_list("created_at", flat=True)):
+        return [Waiting("Judge", "Calibrations", len(made), since=min(made))]
+    is_owed = Bench.load().retry_at or is_judging_due()
+    return [Waiting("Judge", "The boards' explanations", 1)] if is_owed else []
+
+
+def _audits() -> list[Waiting]:
+    open_audits = Audit.objects.filter(finished_at=None).order_by()
+    # One that was asked for by hand, or by new results, has no time of its own.
+    first = Q(run__isnull=False) | Q(kind=Audit.Kind.ITEMS, occasion="new")
+    rows = open_audits.values_list("run__submission__method__team__name").annotate(
+        audits=Count("pk"),
+        since=Min(Coalesce("run__finished_at", "version__created_at"), filter=first),
+    )
+    return [
+        Waiting("Audit", "Runs" if team else "Splits", audits, team, since)
+        for team, audits, since in rows.order_by("since")
+    ]
+
+
+@maintainer_required
+def queues(request: SignedIn) -> HttpResponse:
+    runs = Run.objects.select_related("submission__method__team", "version__split").defer("plan")
+    stuck = Q(state=Run.State.PAUSED) | Q(state=Run.State.QUEUED, retry_at__isnull=False)
+    running = runs.filter(state=Run.State.RUNNING).annotate(done=Count("predictions"))
+    context = {
+        "now": timezone.now(),
+        "waiting": waiting(),
+        "running": running.order_by("pk")[:MOST_ROWS],
+        "stuck": runs.filter(stuck)[:MOST_ROWS],
+        "audits": Audit.objects.filter(finished_at=None).exclude(problem="")[:MOST_ROWS],
+        "bench": Bench.load(),
+        "workers": Worker.objects.order_by("-seen_at")[:MOST_ROWS],
+        "live": set(live_workers().values_list("pk", flat=True)),
+    }
+    return render(request, "manage/queues.html", context)
