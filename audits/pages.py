@@ -25,6 +25,7 @@ from benchmarks.hashing import JsonObject
 from benchmarks.models import Split
 from benchmarks.traces import Trace
 from benchmarks.viewing import render_trace
+from submissions.input_limits import MAX_ID
 from submissions.models import Prediction, RegisteredModel, Run
 from submissions.pages.access import SignedIn, form_page, maintainer_required, posted, refusal_shown
 
@@ -32,8 +33,15 @@ Action = Decision.Action
 MOST_METHODS = 30
 
 
+class FlagsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+    def clean(self, value: Any) -> Any:
+        """SQLite overflows at a huge number in a list, which Django does not catch."""
+        ids = forms.IntegerField(min_value=1, max_value=MAX_ID)
+        return super().clean([ids.clean(each) for each in value or ()])
+
+
 class BulkForm(forms.Form):
-    flags = forms.ModelMultipleChoiceField(Flag.objects.all())
+    flags = FlagsField(Flag.objects.all())
     action = forms.ChoiceField(choices=Action.choices)
     note = forms.CharField(max_length=2000)
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
+
+from submissions.refusals import refusal
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -40,8 +41,6 @@ class BodyLimitMiddleware(MiddlewareMixin):
     def process_view(
         self, request: HttpRequest, view: Callable[..., Any], *_: Any
     ) -> HttpResponse | None:
-        if "\0" in request.path:
-            raise Http404  # No name holds one, and PostgreSQL refuses to look for it.
         if (length := content_length(request)) <= SMALL_BODY_BYTES:
             return None
         extra = view.body_limit(request) if hasattr(view, "body_limit") else 0
@@ -51,6 +50,4 @@ class BodyLimitMiddleware(MiddlewareMixin):
             f"The request has {length / 10**6:,.1f} MB, and the limit here is "
             f"{(extra or SMALL_BODY_BYTES) / 10**6:,.0f} MB."
         )
-        if request.path.startswith("/api/"):
-            return JsonResponse({"detail": detail}, status=413)
-        return render(request, "notice.html", {"title": "Too large", "text": detail}, status=413)
+        return refusal(request, 413, "Too large", detail)

@@ -27,4 +27,5 @@ from leaderboard.site.settings import DATABASES  # noqa: E402
 DATABASES["default"]["TEST"] = {"NAME": _home / "test.sqlite3"}
 CELERY_BROKER_URL = "memory://"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+RATE_LIMITS = False  # All tests have one address. Those of the limits turn them on.
 WHITENOISE_AUTOREFRESH = True

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ from leaderboard.site.home import write_private
 LOGIN_FORMAT = 1
 PART_BYTES = 16 * 2**20
 RETRY_PAUSES = (0.5, 1, 2, 4, 8, 15)
+RATE_LIMIT_PATIENCE = 600  # Seconds, for one request.
 # Checking a large archive keeps the server silent for minutes.
 TIMEOUT = httpx.Timeout(1800, connect=5, write=60)
 
@@ -78,7 +80,7 @@ class Client:
         # Every route is safe to repeat. An instance that never answered is more likely mistyped.
         for pause in (*RETRY_PAUSES, None):
             try:
-                response = self.http.request(method, path, **options)
+                response = self._send_in_turn(method, path, **options)
                 if response.status_code not in (502, 503, 504):
                     self._has_answered = True
                     return response
@@ -92,6 +94,20 @@ class Client:
             f"{self.url} does not answer ({cause}). Repeat the command when it does: "
             "an upload goes on where it stopped."
         )
+
+    def _send_in_turn(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """Wait out a rate limit, unless it lasts so long that its message is more use."""
+        waited = 0
+        while True:
+            response = self.http.request(method, path, **options)
+            if response.status_code != httpx.codes.TOO_MANY_REQUESTS:
+                return response
+            asked = response.headers.get("Retry-After", "")[:9]
+            pause = max(1, int(asked)) if asked.isdecimal() else 10  # A proxy may name no time.
+            if (waited := waited + pause) > RATE_LIMIT_PATIENCE:
+                return response
+            print(f"{self.url} limits requests: trying again in {pause} s.", file=sys.stderr)
+            time.sleep(pause)
 
     def _json(self, response: httpx.Response) -> JsonObject:
         try:

@@ -3,8 +3,10 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 
+from submissions.refusals import is_for_api
+
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if is_for_api(request):
         return JsonResponse({"detail": "There is no such route. See /api/v1/docs/."}, status=404)
     return defaults.page_not_found(request, exception)

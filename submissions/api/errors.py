@@ -25,8 +25,6 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": detail, "fields": fields}, status=400)
     if isinstance(error, UnicodeDecodeError):  # As from a token's header.
         return Response({"detail": "The request has text that is not UTF-8."}, status=400)
-    if isinstance(error, RecursionError):
-        return Response({"detail": "The JSON is nested too deeply."}, status=400)
     return exception_handler(error, context)
 
 
@@ -37,5 +35,4 @@ def _problems(detail: Any, field: str) -> Iterator[tuple[str, str]]:
             path = field if name == "non_field_errors" else f"{field}.{name}".lstrip(".")
             yield from _problems(inner, path)
     else:
-        # A message may quote the input, and half a surrogate pair cannot be sent back.
-        yield field, " ".join(dict.fromkeys(map(str, detail))).encode(errors="replace").decode()
+        yield field, " ".join(dict.fromkeys(map(str, detail)))

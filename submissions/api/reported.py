@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 
 from benchmarks.tracks import Setting
 from submissions.api.base import respond, team_of, user_of
+from submissions.rates import limits
 from submissions.reported import reporting
 from submissions.reported.results import ReportedResult, results_of, standing_runs
 
@@ -50,7 +51,8 @@ class ReportedListView(APIView):
     def post(self, request: Request) -> Response:
         """Publish a file of predictions as unverified. It replaces your file for the same method,
         split and setting. Publications are permanent."""
-        team, given = team_of(request), ReportSerializer(data=request.data)
+        limits.UPLOADS.take((team := team_of(request)).pk)
+        given = ReportSerializer(data=request.data)
         given.is_valid(raise_exception=True)
         said = dict(given.validated_data)
         file = said.pop("predictions")

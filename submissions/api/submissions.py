@@ -18,6 +18,7 @@ from submissions.descriptions import METHOD_FIELDS
 from submissions.models import Method, Submission
 from submissions.models.submissions import WEB_LINK
 from submissions.orders import MAX_SEED, make_order
+from submissions.rates import limits
 from submissions.reports import (
     ItemReport,
     SubmissionReport,
@@ -116,6 +117,7 @@ class SubmissionsView(APIView):
         team, data = team_of(request), _valid(SubmitSerializer, request.data)
         if (upload := team.uploads.filter(pk=data.pop("upload")).first()) is None:
             raise InputError("Your team has no such upload. Unused ones are kept for a day.")
+        limits.SUBMISSIONS.take(team.pk)
         submission = submitting.submit_upload(user_of(request), upload, make_order(**data))
         return respond(report_submission(_find(request, submission.pk)), 201)
 

@@ -15,6 +15,7 @@ from benchmarks.errors import InputError
 from submissions import uploads
 from submissions.api.base import team_of
 from submissions.body_limits import content_length
+from submissions.rates import limits
 
 
 class UploadSerializer(serializers.Serializer[Any]):
@@ -30,9 +31,10 @@ class UploadsView(APIView):
     @extend_schema(request=UploadSerializer, responses={201: UploadSerializer})
     def post(self, request: Request) -> Response:
         """Begin an upload, or find the unfinished one with the same key and size."""
+        limits.UPLOADS.take((team := team_of(request)).pk)
         wanted = UploadSerializer(data=request.data)
         wanted.is_valid(raise_exception=True)
-        upload = uploads.begin(team_of(request), **wanted.validated_data)
+        upload = uploads.begin(team, **wanted.validated_data)
         return Response(UploadSerializer(upload).data, status=201)
 
 

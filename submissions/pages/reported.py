@@ -21,6 +21,7 @@ from submissions.pages.access import (
     posted,
     refusal_shown,
 )
+from submissions.rates import limits
 from submissions.reported import reporting
 from submissions.reported.labels import reportable_splits
 from submissions.reported.reading import MAX_FILE_BYTES
@@ -83,6 +84,8 @@ def import_results(request: SignedIn) -> HttpResponse:
 
 def _form_page(request: SignedIn, form: ReportForm, team: Team | None) -> HttpResponse:
     if form.is_valid():
+        if team:
+            limits.UPLOADS.take(team.pk)
         with refusal_shown(form):
             said = dict(form.cleaned_data)
             file = said.pop("predictions")

@@ -17,6 +17,7 @@ from submissions.descriptions import METHOD_FIELDS, resources_of
 from submissions.models import Method, RegisteredModel, ResourceClass, Team, Upload
 from submissions.orders import MAX_SEED, Order, make_order
 from submissions.pages.access import SignedIn, member_required, posted, refusal_shown
+from submissions.rates import limits
 
 
 class MethodForm(forms.ModelForm[Method]):
@@ -119,6 +120,7 @@ def submit(request: SignedIn, team: Team) -> HttpResponse:
     form = SubmitForm(posted(request), request.FILES or None)
     upload = None
     if form.is_bound:
+        limits.SUBMISSIONS.take(team.pk)
         form.full_clean()
         with refusal_shown(form):
             upload = _upload_of(form, team)
@@ -133,6 +135,7 @@ def submit(request: SignedIn, team: Team) -> HttpResponse:
 
 def _upload_of(form: SubmitForm, team: Team) -> Upload:
     if file := form.cleaned_data.get("archive"):
+        limits.UPLOADS.take(team.pk)
         return uploads.append(uploads.begin(team, file.size), 0, file, file.size)
     pk = form.cleaned_data.get("upload")
     if pk and (upload := team.uploads.filter(pk=pk).first()):

@@ -7,10 +7,18 @@ const bar = form.querySelector("progress");
 const button = form.querySelector("button");
 const statusLine = document.getElementById("upload-status");
 
+const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+
 async function call(url, method, body, headers) {
   headers = { ...headers, "X-CSRFToken": form.elements.csrfmiddlewaretoken.value };
   for (const pause of RETRY_PAUSES) {
     const response = await fetch(url, { method, body, headers }).catch(() => null);
+    const wait = response?.status === 429 && Number(response.headers.get("Retry-After"));
+    if (wait && wait <= 60) {
+      statusLine.textContent = `The server is busy. Going on in ${wait} s…`;
+      await sleep(wait);
+      continue;
+    }
     if (response && response.status < 500) {
       const answer = await response.json();
       // A 409 names the offset to go on from.
@@ -18,7 +26,7 @@ async function call(url, method, body, headers) {
       throw new Error(answer.detail);
     }
     statusLine.textContent = "The connection dropped. Trying again…";
-    await new Promise((resolve) => setTimeout(resolve, pause * 1000));
+    await sleep(pause);
   }
   throw new Error("The server does not answer. Submit the same file again to resume.");
 }

@@ -56,3 +56,20 @@ def test_a_second_command_sends_only_what_is_missing(upload):
     steady = Flaky(lambda count: False)
     assert upload(steady) == CONTENT
     assert steady.offsets == [8192]
+
+
+def test_a_rate_limit_is_waited_out_unless_it_is_long(monkeypatch, capsys):
+    monkeypatch.setattr(module.time, "sleep", (pauses := []).append)
+    limited = [
+        httpx.Response(429, headers={"Retry-After": seconds}, json={"detail": "Too many uploads."})
+        for seconds in ("7", "soon", "3600")
+    ]
+    answers = iter([*limited[:2], httpx.Response(200, json={"id": 1}), limited[2]])
+    client = Client("http://127.0.0.1")
+    client.http._transport = httpx.MockTransport(lambda request: next(answers))
+    client.http._mounts = {}
+    assert client.call("POST", "uploads/") == {"id": 1}
+    assert "trying again in 7 s" in capsys.readouterr().err
+    with pytest.raises(InputError, match="Too many uploads"):
+        client.call("POST", "uploads/")
+    assert pauses == [7, 10]

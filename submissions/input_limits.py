@@ -1,0 +1,77 @@
+"""Refuses an address, a query or a form that no view should have to think about."""
+
+import codecs
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import (
+    BadRequest,
+    RequestDataTooBig,
+    TooManyFieldsSent,
+    TooManyFilesSent,
+)
+from django.http import (
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseNotAllowed,
+    QueryDict,
+    UnreadablePostError,
+)
+from django.http.multipartparser import MultiPartParserError
+from django.utils.deprecation import MiddlewareMixin
+
+from submissions.refusals import is_for_api, refusal
+
+MAX_ADDRESS_LENGTH = 4000  # Just under gunicorn's, whose refusal is less clear.
+PAGE_METHODS = ("GET", "HEAD", "POST", "OPTIONS")
+MAX_ID = 2**63 - 1
+# Others can decode to half a surrogate pair, or not to text at all.
+CHARSETS = ("utf-8", "ascii", "iso8859-1")
+
+
+class InputLimitMiddleware(MiddlewareMixin):
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., Any], _: Any, named: dict[str, Any]
+    ) -> HttpResponse | None:
+        if request.method not in PAGE_METHODS and not is_for_api(request):
+            return HttpResponseNotAllowed(PAGE_METHODS)
+        if request.encoding and codecs.lookup(request.encoding).name not in CHARSETS:
+            request.encoding = None
+            return refusal(request, 415, "Not understood", "Send the request as UTF-8.")
+        if len(request.path) + len(request.META.get("QUERY_STRING", "")) > MAX_ADDRESS_LENGTH:
+            detail = f"An address may have {MAX_ADDRESS_LENGTH:,} characters, with its query."
+            return refusal(request, 414, "Too long", detail)
+        # Nothing has such a name or number, and a database refuses to look for it.
+        if "\0" in request.path or any(type(n) is int and n > MAX_ID for n in named.values()):
+            raise Http404
+        try:
+            # The API reads a body only once it knows who sent it.
+            has_form = request.method == "POST" and not is_for_api(request)
+            if _has_nul(request.GET) or (has_form and _has_nul(request.POST)):
+                return refusal(request, 400, "Not understood", "A field holds a NUL character.")
+        except Exception as error:
+            if (response := self.process_exception(request, error)) is None:
+                raise
+            return response
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        match error:
+            case TooManyFieldsSent():
+                most = f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields"
+            case TooManyFilesSent():
+                most = f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES} files"
+            case RequestDataTooBig():
+                most = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 10**6:g} MB beside its files"
+            case MultiPartParserError() | UnreadablePostError() | BadRequest():
+                detail = "The form did not arrive whole, or not as UTF-8. Send it again."
+                return refusal(request, 400, "Not understood", detail)
+            case _:
+                return None
+        return refusal(request, 413, "Too large", f"A request may have {most}.")
+
+
+def _has_nul(fields: QueryDict) -> bool:
+    return any("\0" in text for name, values in fields.lists() for text in (name, *values))

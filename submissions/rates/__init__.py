@@ -1,0 +1,1 @@
+"""Rate limits: who is asking, how often they may, and the refusal."""
