@@ -4,29 +4,28 @@ import logging
 import re
 import secrets
 import socket
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar
 
 from docker import DockerClient
-from docker.errors import APIError, DockerException, InvalidVersion, NotFound
-from urllib3.exceptions import HTTPError
+from docker.errors import APIError, InvalidVersion, NotFound
 
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from sandbox.building import ensure_base_image
 from sandbox.channels import SocketChannel
 from sandbox.confinement import container_config, host_config, is_volume
+from sandbox.engine import ENGINE_ERRORS, engine_faults
 from sandbox.instances import CannotStart, Condition, Instance, Output
 from sandbox.limits import Limits
 from sandbox.outcomes import PlatformFault
 
 logger = logging.getLogger(__name__)
 
-ENGINE_ERRORS = (DockerException, OSError, HTTPError)
 EXIT_SECONDS = 10  # How long an engine may take to record an exit after it closed the streams.
 KILLED, LOST = 137, 255  # Exit codes that an engine gives, and that a method may give too.
 
@@ -63,7 +62,7 @@ class ContainerLauncher:
     sandboxed: ClassVar[bool] = True
 
     def start(self) -> "Container":
-        with _engine_faults("start the method's container"), ExitStack() as cleanup:
+        with engine_faults("start the method's container"), ExitStack() as cleanup:
             try:
                 # An image's VOLUMEs would be writable disk of any size. Borrowed read-only from
                 # a container that never starts, they still hold the image's files.
@@ -164,7 +163,7 @@ class Container:
         self.channel.wake_on(descriptor)
 
     def examine(self) -> Condition:
-        with _engine_faults("follow the method's container"):
+        with engine_faults("follow the method's container"):
             if self.channel.ended:
                 self.client.api.wait(self.name, timeout=EXIT_SECONDS)
             state = self.client.api.inspect_container(self.name)["State"]
@@ -214,7 +213,7 @@ def remove_containers(
     if not labels:
         raise ValueError("without labels, every container of the engine would match")
     filters = {"label": [f"{name}={value}" for name, value in labels.items()]}
-    with _engine_faults("list containers"):
+    with engine_faults("list containers"):
         found = client.api.containers(all=True, filters=filters)
     return sum(_discard(client, each["Id"]) for each in found if not keep(each["Labels"]))
 
@@ -246,12 +245,3 @@ def _discard(client: DockerClient, name: str) -> bool:
         logger.warning("Could not remove container %s: %s", name, error)
         return False
     return True
-
-
-@contextmanager
-def _engine_faults(action: str) -> Iterator[None]:
-    try:
-        yield
-    except ENGINE_ERRORS as error:
-        cause = error.explanation if isinstance(error, APIError) else error
-        raise PlatformFault(f"the engine could not {action}: {cause}") from error

@@ -19,8 +19,9 @@ T = TypeVar("T")
 
 PROBE_SECONDS = 4.0
 CALL_SECONDS = 300  # A busy engine takes minutes to save or remove a large image.
-# A streamed response that breaks raises urllib3's errors, not those of requests.
-ENGINE_ERRORS = (DockerException, RequestException, HTTPError)
+# A streamed response that breaks raises urllib3's errors, not those of requests, and an attached
+# socket raises its own. Other OSErrors are a file's.
+ENGINE_ERRORS = (DockerException, RequestException, HTTPError, ConnectionError, TimeoutError)
 ARCHITECTURES = {"x86_64": "amd64", "x86-64": "amd64", "aarch64": "arm64"}
 
 
