@@ -1,13 +1,18 @@
 """Making an instance's splits: the built-in ones, and a maintainer's own."""
 
+import io
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile, ZipInfo
 
 from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.text import slugify
 
@@ -29,6 +34,7 @@ CAUSAL = "Causal suite"
 CAUSAL_SLUG = "causal"
 CAUSAL_DEV_SEED = "dev"
 MAX_TITLE_LENGTH = 60
+STORED_TASKS = "tasks/format-1.zip"
 _TRACK_ITEMS = (
     "Generated runs of agent teams: half fail, and half are clean or recovered.",
     "Generated failures of agent teams. Each patch is applied, and the team is executed again.",
@@ -81,7 +87,33 @@ def import_agentrx(traces: Sequence[Trace]) -> Split:
 def instance_tasks() -> Path | None:
     """The benchmark tasks that this instance's causal traces were generated from."""
     folder: Path = settings.TASKS_FOLDER
+    if not folder.is_dir() and default_storage.exists(STORED_TASKS):
+        with TemporaryDirectory(dir=folder.parent) as scratch:
+            with default_storage.open(STORED_TASKS) as file, ZipFile(file) as archive:
+                archive.extractall(draft := Path(scratch, folder.name))
+            try:
+                draft.rename(folder)
+            except OSError:
+                if not folder.is_dir():  # Else another process was quicker.
+                    raise
     return folder if folder.is_dir() else None
+
+
+def store_tasks() -> None:
+    """Put this host's benchmark tasks where other hosts find them."""
+    folder: Path = settings.TASKS_FOLDER
+    if not (files := sorted(filter(Path.is_file, folder.rglob("*")))):
+        return
+    packed = io.BytesIO()
+    with ZipFile(packed, "w") as archive:
+        for file in files:
+            archive.writestr(ZipInfo(file.relative_to(folder).as_posix()), file.read_bytes())
+    if default_storage.exists(STORED_TASKS):
+        with default_storage.open(STORED_TASKS) as stored:
+            if stored.read() == packed.getvalue():
+                return
+        default_storage.delete(STORED_TASKS)
+    default_storage.save(STORED_TASKS, ContentFile(packed.getvalue()))
 
 
 def import_causal(hidden_items: int, tasks: Path | None = None) -> Split:

@@ -24,6 +24,7 @@ from benchmarks.importing import (
     import_causal_tracks,
     import_who_and_when,
     instance_tasks,
+    store_tasks,
 )
 from benchmarks.models import Split
 from benchmarks.tracks import REPAIR
@@ -44,6 +45,10 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
         _add_tasks(say, download)
         say("Generating the causal splits, and proving their labels by replay…")
         import_causal(settings.CAUSAL_ITEMS, instance_tasks())
+    try:
+        store_tasks()
+    except OSError as error:
+        raise InputError(f"The benchmark tasks cannot be stored: {error}") from error
     if not Split.objects.filter(track=REPAIR.name).exists():
         say("Generating the detection, early warning and repair splits…")
         import_causal_tracks(settings.TRACK_ITEMS, instance_tasks())

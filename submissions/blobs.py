@@ -1,10 +1,35 @@
 """Archives kept as a list of parts in Django's storage, and read back as one stream."""
 
 import io
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Any, BinaryIO
 
 from django.core.files.storage import default_storage
+from rest_framework.exceptions import APIException
+
+from sandbox.outcomes import PlatformFault
+
+logger = logging.getLogger(__name__)
+
+
+class StorageFault(PlatformFault, APIException):
+    """No OSError, which a reader of archives would take for a corrupt one."""
+
+    status_code = 503
+    default_detail = "The instance's storage is full or does not answer. Try again later."
+
+
+@contextmanager
+def storage_faults() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        logger.error("The storage failed: %s", error)
+        raise StorageFault from error
 
 
 class _Parts(io.RawIOBase):
@@ -15,6 +40,7 @@ class _Parts(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    @storage_faults()
     def readinto(self, buffer: Any) -> int:
         while True:
             if self._file and (data := self._file.read(len(buffer))):

@@ -91,11 +91,10 @@ def _inspect(upload: Upload) -> ImageInfo:
 
 def _keep_image(info: ImageInfo, upload: Upload) -> Image:
     fields = {"platform": info.platform, "unpacked_bytes": info.unpacked_bytes}
-    image, is_new = Image.objects.get_or_create(
+    image, _ = Image.objects.get_or_create(
         digest=info.digest, defaults={**fields, "parts": upload.parts}
     )
-    if not is_new:
-        uploads.delete_bytes(upload)
+    uploads.delete_bytes(upload, keep=image.parts)
     return image
 
 

@@ -2,6 +2,8 @@
 
 import io
 import secrets
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, Protocol
 
@@ -13,7 +15,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from benchmarks.errors import InputError
-from submissions.blobs import delete_parts
+from submissions.blobs import delete_parts, storage_faults
 from submissions.models import Team, Upload
 
 MAX_OPEN_UPLOADS = 5
@@ -97,17 +99,20 @@ def append(upload: Upload, offset: int, source: Readable, length: int) -> Upload
         raise InputError(f"An upload may have {MAX_PARTS} parts. Begin again with larger ones.")
     body = _Body(source, length)
     name = f"{_folder(upload)}/{offset}-{secrets.token_hex(4)}"
-    try:
-        name = default_storage.save(name, File(body))  # type: ignore[arg-type]
-        # Of two requests for one offset, one wins.
+    with storage_faults():
+        try:
+            name = default_storage.save(name, File(body))  # type: ignore[arg-type]
+        except BaseException:
+            with suppress(OSError):
+                default_storage.delete(name)
+            raise
+        # Of two requests for one offset, one wins. After an error the part stays, since the
+        # database may have committed all the same.
         won = body.count and Upload.objects.filter(pk=upload.pk, received=offset).update(
             received=offset + body.count, parts=[*upload.parts, name], updated_at=timezone.now()
         )
-    except BaseException:
-        default_storage.delete(name)
-        raise
-    if not won:
-        default_storage.delete(name)
+        if not won:
+            default_storage.delete(name)
     if (stored := Upload.objects.filter(pk=upload.pk).first()) is None:
         raise Discarded
     if not won:
@@ -121,15 +126,19 @@ def discard(upload: Upload) -> None:
         delete_bytes(upload)
 
 
-def delete_bytes(upload: Upload) -> None:
+def delete_bytes(upload: Upload, keep: Collection[str] = ()) -> None:
     """Once the transaction has committed."""
-    transaction.on_commit(lambda: _delete_folder(_folder(upload)), robust=True)
+    transaction.on_commit(lambda: _delete_folder(_folder(upload), keep), robust=True)
 
 
 def discard_stale() -> None:
     stale = Upload.objects.filter(updated_at__lt=timezone.now() - KEPT_FOR)
-    stale.exclude(submission=None).delete()
-    for upload in stale:
+    for upload in stale.exclude(submission=None).select_related("submission__image"):
+        # Again, in case the store was down or the server was killed when it was submitted.
+        image = upload.submission and upload.submission.image
+        _delete_folder(_folder(upload), image.parts if image else ())
+        upload.delete()
+    for upload in stale.filter(submission=None):
         discard(upload)
 
 
@@ -137,10 +146,13 @@ def _folder(upload: Upload) -> str:
     return f"archives/{upload.pk}"
 
 
-def _delete_folder(folder: str) -> None:
+def _delete_folder(folder: str, keep: Collection[str]) -> None:
     # By listing, to catch the part that a killed server was writing.
     try:
         _, names = default_storage.listdir(folder)
     except FileNotFoundError:
         return
-    delete_parts([*(f"{folder}/{name}" for name in names), folder])
+    parts = {f"{folder}/{name}" for name in names}
+    delete_parts(parts.difference(keep))
+    if parts.isdisjoint(keep):
+        default_storage.delete(folder)

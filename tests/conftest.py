@@ -104,6 +104,11 @@ def redis_url():
 
 
 @pytest.fixture(scope="session")
+def s3_settings():
+    yield from started(services.s3_server)
+
+
+@pytest.fixture(scope="session")
 def chromium():
     with skip_if_unavailable():
         return browser.chromium_path()

@@ -1,9 +1,10 @@
 """Starting Django for the commands of an instance."""
 
 import os
+from pathlib import Path
 
 from benchmarks.errors import InputError
-from leaderboard.site.home import create_home, home_folder, read_secrets
+from leaderboard.site.home import SECRETS, create_home, home_folder, read_secrets
 
 
 def open_instance(*, create: bool = False) -> None:
@@ -18,8 +19,12 @@ def open_instance(*, create: bool = False) -> None:
         create_home(home)
     elif not all(read_secrets(home).values()):
         raise InputError(
-            f"There is no instance in {home}. Run `blameboard setup`, or set BLAMEBOARD_HOME."
+            f"There is no instance in {home}. Run `blameboard setup`, or set BLAMEBOARD_HOME. "
+            "On another host than the instance's, set "
+            f"{', '.join(f'BLAMEBOARD_{name.upper()}' for name in SECRETS)}."
         )
+    else:
+        _make_scratch(home)
     os.environ["BLAMEBOARD_HOME"] = str(home)
     os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.site.settings"
     django.setup()
@@ -31,3 +36,26 @@ def open_instance(*, create: bool = False) -> None:
         if not create:
             raise InputError("The database is from an earlier release. Run `blameboard setup`.")
         call_command("migrate", verbosity=0)
+    if create:
+        _make_bucket()
+
+
+def _make_scratch(home: Path) -> None:
+    """All the home that a host needs whose secrets are in its environment."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot make {home} ({error.strerror}). Name another folder in BLAMEBOARD_HOME."
+        ) from error
+
+
+def _make_bucket() -> None:
+    from django.conf import settings
+    from django.core.files.storage import default_storage
+
+    try:
+        if settings.S3_BUCKET:
+            default_storage.create()  # type: ignore[attr-defined]
+    except OSError as error:
+        raise InputError(f"Check the BLAMEBOARD_S3_ settings. Cannot use the {error}") from error

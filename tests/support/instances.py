@@ -25,6 +25,7 @@ class Instance:
             "PASSWORD": PASSWORD,
             "CAUSAL_ITEMS": 20,
             "TRACK_ITEMS": 2,
+            "RATE_LIMITS": "off",
             **settings,
         }
         self.env = {**os.environ, "XDG_CONFIG_HOME": str(folder / "config")}

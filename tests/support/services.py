@@ -1,15 +1,20 @@
-"""Private Docker, PostgreSQL and Redis servers, each in a folder of its own."""
+"""Private Docker, PostgreSQL, Redis and MinIO servers, each in a folder of its own."""
 
 import os
+import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import docker
+import httpx
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "blameboard-tests"
 
 
 class Unavailable(Exception):
@@ -73,58 +78,149 @@ def daemon(argv, log, ready, stop_signal=15, **options):
             process.kill()
 
 
-@contextmanager
-def docker_engine():
-    """Yield the engine's address. It has no bridge and leaves the host's firewall alone."""
-    if own := os.environ.get("BLAMEBOARD_TEST_ENGINE"):
-        yield own
-        return
-    dockerd = program("dockerd")
-    if os.geteuid() != 0:
-        raise Unavailable("a private Docker engine needs root; or set BLAMEBOARD_TEST_ENGINE")
-    with short_folder() as folder:
+class Server:
+    """Runs while entered, and can be stopped and started again with its folder and address."""
+
+    stop_signal = signal.SIGTERM
+    options = {}
+
+    def __enter__(self):
+        self._folders, self._running = ExitStack(), ExitStack()
+        with self._folders as cleanup:
+            self.folder = cleanup.enter_context(short_folder())
+            self.port = free_port()
+            self.argv = self.prepare(cleanup)
+            self.start()
+            self._folders = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        with self._folders:
+            self.stop()
+
+    def is_ready(self):
+        return answers(("127.0.0.1", self.port))
+
+    def start(self):
+        log, options = self.folder / "log", {"cwd": self.folder, **self.options}
+        running = daemon(self.argv, log, self.is_ready, self.stop_signal, **options)
+        self.process = self._running.enter_context(running)
+
+    def stop(self, by=None):
+        if by:
+            self.process.send_signal(by)
+            self.process.wait(40)
+        self._running.close()
+
+
+class Engine(Server):
+    """It has no bridge and leaves the host's firewall alone."""
+
+    def prepare(self, cleanup):
+        dockerd, folder = program("dockerd"), self.folder
+        if os.geteuid() != 0:
+            raise Unavailable("a private Docker engine needs root")
         (folder / "daemon.json").write_text("{}")
-        address = f"unix://{folder}/docker.sock"
-        argv = [
-            *(dockerd, "--config-file", folder / "daemon.json", "-H", address),
+        self.address = f"unix://{folder}/docker.sock"
+        # The engine leaves its default network namespace mounted.
+        unmount = ["umount", folder / "exec/netns/default"]
+        cleanup.callback(subprocess.run, unmount, capture_output=True)
+        return [
+            *(dockerd, "--config-file", folder / "daemon.json", "-H", self.address),
             *("--data-root", folder / "data", "--exec-root", folder / "exec"),
             *("--pidfile", folder / "pid", "--bridge=none", "--iptables=false"),
             *("--ip6tables=false", "--ip-forward=false", "--ip-masq=false"),
         ]
-        with daemon(argv, folder / "log", lambda: answers(f"{folder}/docker.sock"), cwd=folder):
-            docker.DockerClient(address).ping()
-            yield address
-        # The engine leaves its default network namespace mounted.
-        subprocess.run(["umount", folder / "exec/netns/default"], capture_output=True)
+
+    def is_ready(self):
+        return answers(f"{self.folder}/docker.sock")
+
+    def start(self):
+        super().start()
+        self.client = docker.DockerClient(self.address)
+        self.client.ping()
+
+
+class Postgresql(Server):
+    stop_signal = signal.SIGINT
+
+    def prepare(self, cleanup):
+        folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        self._initdb = Path(program("initdb", *folders)).resolve()
+        if os.geteuid() == 0:  # It refuses to run as root.
+            self.options = {"user": "nobody"}
+            shutil.chown(self.folder, **self.options)
+        data = self.folder / "data"
+        argv = [self._initdb, "-D", data, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(argv, check=True, capture_output=True, cwd=self.folder, **self.options)
+        self.url = f"postgres://test@127.0.0.1:{self.port}/postgres"
+        argv = [self._initdb.with_name("postgres"), "-D", data, "-k", self.folder, "-F"]
+        return [*argv, "-h", "127.0.0.1", "-p", self.port]
+
+    def is_ready(self):
+        argv = [self._initdb.with_name("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(self.port)]
+        return subprocess.run(argv).returncode == 0
+
+
+class Redis(Server):
+    """It keeps nothing on disk, so a restart forgets every message."""
+
+    def prepare(self, cleanup):
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        argv = [program("redis-server"), "--bind", "127.0.0.1", "--port", self.port]
+        return [*argv, "--dir", self.folder, "--save", ""]
+
+
+class Minio(Server):
+    def prepare(self, cleanup):
+        server = program("minio", CACHE / "minio/bin")
+        self.settings = {
+            "S3_BUCKET": "blameboard",
+            "S3_ENDPOINT": f"http://127.0.0.1:{self.port}",
+            "S3_REGION": "us-east-1",
+            "S3_ACCESS_KEY": "test",
+            "S3_SECRET_KEY": secrets.token_hex(),
+        }
+        own = {
+            "MINIO_ROOT_USER": self.settings["S3_ACCESS_KEY"],
+            "MINIO_ROOT_PASSWORD": self.settings["S3_SECRET_KEY"],
+            "MINIO_BROWSER": "off",
+            "MINIO_UPDATE": "off",  # Or it would ask its makers for a newer release.
+        }
+        self.options = {"env": {"HOME": str(self.folder), "PATH": os.environ["PATH"], **own}}
+        (self.folder / "data" / self.settings["S3_BUCKET"]).mkdir(parents=True)
+        return [server, "server", "--quiet", "--address", f"127.0.0.1:{self.port}", "data"]
+
+    def is_ready(self):
+        address = f"{self.settings['S3_ENDPOINT']}/minio/health/cluster"
+        return super().is_ready() and httpx.get(address, timeout=60).is_success
+
+
+@contextmanager
+def docker_engine():
+    """Yield the engine's address."""
+    if own := os.environ.get("BLAMEBOARD_TEST_ENGINE"):
+        yield own
+        return
+    with Engine() as server:
+        yield server.address
 
 
 @contextmanager
 def postgresql():
     """Yield the URL of an empty database."""
-    folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    initdb = Path(program("initdb", *folders)).resolve()
-    user = {"user": "nobody"} if os.geteuid() == 0 else {}  # It refuses to run as root.
-    with short_folder() as folder:
-        if user:
-            shutil.chown(folder, **user)
-        data, port = folder / "data", free_port()
-        argv = [initdb, "-D", data, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"]
-        subprocess.run(argv, check=True, capture_output=True, cwd=folder, **user)
-        argv = [initdb.with_name("postgres"), "-D", data, "-k", folder, "-F"]
-        argv += ["-h", "127.0.0.1", "-p", port]
-        is_ready = [initdb.with_name("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)]
-
-        def ready():
-            return subprocess.run(is_ready).returncode == 0
-
-        with daemon(argv, folder / "log", ready, stop_signal=2, cwd=folder, **user):
-            yield f"postgres://test@127.0.0.1:{port}/postgres"
+    with Postgresql() as server:
+        yield server.url
 
 
 @contextmanager
 def redis():
-    server, port = program("redis-server"), free_port()
-    with short_folder() as folder:
-        argv = [server, "--bind", "127.0.0.1", "--port", port, "--dir", folder, "--save", ""]
-        with daemon(argv, folder / "log", lambda: answers(("127.0.0.1", port))):
-            yield f"redis://127.0.0.1:{port}/0"
+    with Redis() as server:
+        yield server.url
+
+
+@contextmanager
+def s3_server():
+    """Yield the settings of an empty bucket on a real MinIO, as `Instance` takes them."""
+    with Minio() as server:
+        yield server.settings
