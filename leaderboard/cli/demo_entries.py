@@ -1,6 +1,7 @@
 """The demo's account and its submissions. Imported once Django is running."""
 
 import secrets
+import time
 from contextlib import closing
 
 from django.conf import settings
@@ -39,6 +40,7 @@ from submissions.runs.reruns import verify_public_runs
 USERNAME = "demo"
 TEAM = "Bundled methods"
 QUOTA = 1000
+PROGRESS_SECONDS = 15
 
 
 def demo_account() -> tuple[User, str | None]:
@@ -136,7 +138,7 @@ class Progress:
     def __init__(self, user: User, sandboxed: bool) -> None:
         runs = Run.objects.filter(submission__in=_bundled_submissions(user))
         self._runs = runs if sandboxed else runs.filter(submission__image=None)
-        self._told: int | None = None
+        self._tell_at = 0.0
 
     def has_ended(self) -> bool:
         active = self._runs.filter(state__in=Run.ACTIVE)
@@ -145,9 +147,11 @@ class Progress:
         if not active.exists():
             verify_public_runs()  # The pipeline would, but perhaps only after the demo has ended.
         left = active.count()
-        if left and (self._told is None or left <= self._told - 10):
-            err.print(f"Running the bundled methods: {left} runs to go")
-            self._told = left
+        if left and time.monotonic() >= self._tell_at:
+            # What is left grows too, as each finished run is replayed.
+            done = self._runs.filter(state=Run.State.FINISHED).count()
+            err.print(f"Running and replaying the bundled methods: {done} runs done, {left} to go")
+            self._tell_at = time.monotonic() + PROGRESS_SECONDS
         return not left
 
 
