@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -34,12 +35,13 @@ from sandbox.model_names import ANY_NAME
 from sandbox.outcomes import PlatformFault
 from submissions.budgets import Account
 from submissions.models import Prediction, User
+from submissions.runs.locks import try_lock
 from submissions.runs.threads import from_any_thread
 
 logger = logging.getLogger(__name__)
 
 UNDER_WAY = "It is under way, or its worker was stopped."
-RETRY_AFTER = timedelta(minutes=5)
+RETRY_AFTER = timedelta(seconds=5 * settings.LEASE_SECONDS)
 
 
 def audit_what_is_due(*, with_models: bool = True) -> int:
@@ -47,25 +49,40 @@ def audit_what_is_due(*, with_models: bool = True) -> int:
     due, finished = scheduling.due, 0
     skipped = [] if with_models else [Audit.Kind.MODEL]
     while audit := due().exclude(kind__in=skipped).first():
-        # A model is paid for, so its audit is claimed for good and never tried again.
-        if audit.kind == Audit.Kind.MODEL:
-            audit.finished_at = timezone.now()
-            if (
-                not due()
-                .filter(pk=audit.pk)
-                .update(finished_at=audit.finished_at, problem=UNDER_WAY)
-            ):
-                continue
-        audit.problem = ""
-        try:
-            JOBS[audit.kind](audit)
-        except Exception as error:
-            logger.exception("The %s failed.", audit)
-            audit.problem, audit.retry_at = repr(error), timezone.now() + RETRY_AFTER
-        else:
-            audit.finished_at, finished = timezone.now(), finished + 1
-        audit.save()
+        finished += _carry_out(audit)
     return finished
+
+
+def audit_beside_others() -> bool:
+    """Do the first due audit that no other worker has. Returns whether there was one."""
+    for pk in scheduling.due().values_list("pk", flat=True):
+        with try_lock(f"audit {pk}") as lock:
+            if lock and (audit := scheduling.due().filter(pk=pk).first()):
+                _carry_out(audit)
+                return True
+    return False
+
+
+def _carry_out(audit: Audit) -> bool:
+    """Whether it finished."""
+    stored = Audit.objects.filter(pk=audit.pk)
+    if audit.kind == Audit.Kind.MODEL:
+        # A model is paid for, so its audit is claimed for good and never tried again.
+        if not stored.filter(finished_at=None).update(
+            finished_at=timezone.now(), problem=UNDER_WAY
+        ):
+            return False
+    else:
+        stored = stored.filter(finished_at=None)  # A command may finish it meanwhile.
+    audit.problem = ""
+    try:
+        JOBS[audit.kind](audit)
+    except Exception as error:
+        logger.exception("The %s failed.", audit)
+        stored.update(problem=repr(error), retry_at=timezone.now() + RETRY_AFTER)
+        return False
+    stored.update(problem=audit.problem, finished_at=timezone.now())
+    return True
 
 
 def _audit_items(audit: Audit) -> None:
@@ -81,7 +98,8 @@ def _audit_items(audit: Audit) -> None:
     )
     _store(version, run_checks(suite))
     if split.track == ATTRIBUTION.name and not version.is_small_secret:
-        audit.health = measure_health(suite.traces).model_dump(mode="json")
+        health = measure_health(suite.traces).model_dump(mode="json")
+        Audit.objects.filter(pk=audit.pk).update(health=health)
 
 
 def _audit_evidence(audit: Audit) -> None:

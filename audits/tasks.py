@@ -1,10 +1,10 @@
 from celery import shared_task
 
-from audits.jobs import audit_what_is_due
+from audits.jobs import audit_beside_others
 from submissions.waking import wake_pipeline
 
 
 @shared_task
 def audit() -> None:
-    if audit_what_is_due():
+    while audit_beside_others():
         wake_pipeline()

@@ -14,6 +14,7 @@ from judges.models import Bench, Calibration, Judge
 from judges.scores import standing
 from sandbox.outcomes import PlatformFault
 from submissions.models import Run
+from submissions.runs.locks import try_lock
 from submissions.waking import wake_pipeline
 
 BATCH = 400
@@ -37,8 +38,14 @@ def is_judging_due() -> bool:
 
 @shared_task
 def judge_what_is_due() -> None:
-    if not is_judging_due():
-        return
+    # One worker at a time, or two would pay for the same verdicts. The others stand by.
+    with try_lock("judging") as lock:
+        has_judged = lock and is_judging_due() and _judge_a_batch()
+    if has_judged:
+        wake_pipeline()
+
+
+def _judge_a_batch() -> bool:
     bench = Bench.load()
     try:
         if calibration := Calibration.objects.filter(report="").last():
@@ -49,9 +56,9 @@ def judge_what_is_due() -> None:
             Bench.objects.update(caught_up_with=owed)
     except PlatformFault as fault:
         Bench.objects.update(problem=str(fault), retry_at=timezone.now() + RETRY_AFTER)
-    else:
-        Bench.objects.update(problem="", retry_at=None)
-        wake_pipeline()
+        return False
+    Bench.objects.update(problem="", retry_at=None)
+    return True
 
 
 def _judge_entries(bench: Bench) -> bool:

@@ -9,7 +9,6 @@ from judges.tasks import is_judging_due, judge_what_is_due
 from leaderboard.publishing import publish, sources_of
 from leaderboard.reading import published_boards
 from leaderboard.scopes import Scopes
-from leaderboard.site.celery import AUDIT_QUEUE
 from submissions.notices import due_notices
 from submissions.runs.leases import requeue_expired
 from submissions.runs.pauses import resume_what_can
@@ -32,7 +31,7 @@ def advance() -> None:
     refresh_boards()
     if any(due_notices()):
         # Not on the pipeline's own worker, which a slow mail server would hold up.
-        notify.apply_async(queue=AUDIT_QUEUE, expires=60)
+        notify.apply_async(expires=60)
 
 
 def catch_up() -> None:

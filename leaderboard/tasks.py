@@ -1,14 +1,18 @@
 from celery import shared_task
+from django.conf import settings
 from django.core.management import call_command
 
 from leaderboard import pipeline
+from leaderboard.pacing import Pacer
 from leaderboard.site.celery import prune_broker
 from submissions.uploads import discard_stale
 
+_pacer = Pacer(longest_rest=settings.LEASE_SECONDS / 12)
+
 
 @shared_task
-def advance() -> None:
-    pipeline.advance()
+def advance(asked_at: float | None = None) -> None:
+    _pacer.run(pipeline.advance, asked_at)
 
 
 @shared_task

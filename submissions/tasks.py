@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from celery import shared_task
+from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
@@ -9,7 +10,7 @@ from submissions.notices import send_due_notices
 from submissions.runs import queue
 from submissions.runs.execution import work_once
 
-WAKE_AGAIN_AFTER = timedelta(seconds=30)
+WAKE_AGAIN_AFTER = timedelta(seconds=settings.LEASE_SECONDS / 2)
 MOST_WAKE_UPS = 16
 
 
@@ -29,6 +30,6 @@ def wake_workers() -> None:
     """One message for each ready run, and again later in case the broker lost it."""
     now = timezone.now()
     due = queue.ready().filter(Q(woken_at=None) | Q(woken_at__lt=now - WAKE_AGAIN_AFTER))
-    count = Run.objects.filter(pk__in=list(due.values_list("pk", flat=True))).update(woken_at=now)
+    count = Run.objects.filter(pk__in=due.order_by().values("pk")).update(woken_at=now)
     for _ in range(min(count, MOST_WAKE_UPS)):
-        work.apply_async(expires=2 * WAKE_AGAIN_AFTER.total_seconds())
+        work.apply_async(expires=60)

@@ -1,5 +1,7 @@
 """Telling the pipeline that something may be ready."""
 
+import time
+
 from celery import current_app
 from django.db import transaction
 
@@ -10,4 +12,4 @@ def wake_pipeline() -> None:
 
 
 def _send() -> None:
-    current_app.send_task("leaderboard.tasks.advance", retry=False)
+    current_app.send_task("leaderboard.tasks.advance", [time.time()], retry=False)

@@ -3,7 +3,9 @@
 import multiprocessing
 import os
 import runpy
+import signal
 import sys
+import threading
 import warnings
 from multiprocessing.process import BaseProcess
 
@@ -31,6 +33,7 @@ def start_module(*arguments: str) -> BaseProcess:
 
 
 def _run(module: str, *arguments: str) -> None:
+    _die_with_parent()
     os.chdir(home_folder())
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
@@ -39,3 +42,22 @@ def _run(module: str, *arguments: str) -> None:
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     sys.argv[1:] = arguments
     runpy.run_module(module, run_name="__main__", alter_sys=True)
+
+
+def _die_with_parent() -> None:
+    """A killed parent stops nobody, and its children would hold the port and take runs for ever."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+
+    def die_after_parent() -> None:
+        parent.join()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    if sys.platform == "linux":  # The kernel does it, which spares a thread in what will fork.
+        from celery.platforms import set_pdeathsig
+
+        set_pdeathsig("SIGKILL")
+        if os.getppid() != parent.pid:
+            os.kill(os.getpid(), signal.SIGKILL)
+    else:
+        threading.Thread(target=die_after_parent, daemon=True).start()

@@ -10,6 +10,7 @@ import typer
 
 from benchmarks.errors import InputError
 from leaderboard.cli.output import JsonFlag, err, out, print_json
+from leaderboard.cli.services import Queue, Services, use_port
 from leaderboard.cli.startup import open_instance
 
 DataOption = Annotated[Path | None, typer.Option(help="The Who&When folder, if you have it.")]
@@ -57,25 +58,32 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     slots: SlotsOption = 2,
     worker: Annotated[bool, typer.Option(help="Run methods on this host too.")] = True,
+    without: Annotated[
+        list[Queue] | None, typer.Option(help="Leave this queue to other hosts. Repeatable.")
+    ] = None,
 ) -> None:
-    """Run the web server, the scheduler and a worker."""
-    from leaderboard.cli.services import Services, use_port
-
+    """Run the web server, the scheduler and the workers."""
+    left_out = [*(without or []), *([] if worker else [Queue.SANDBOX])]
+    queues = [queue for queue in Queue if queue not in left_out]
     use_port(host, port)
     open_instance()
     from django.conf import settings
 
-    with Services(web=(host, port), slots=slots if worker else 0) as services:
+    with Services(web=(host, port), slots=slots, queues=queues) as services:
         out.print(f"Blameboard is at {settings.SITE_URL}/  (Ctrl-C stops it)")
         services.watch()
 
 
-def worker(slots: SlotsOption = 2) -> None:
-    """Run methods for an instance whose `serve` runs elsewhere."""
-    from leaderboard.cli.services import Services
-
+def worker(
+    slots: SlotsOption = 2,
+    queue: Annotated[
+        list[Queue] | None,
+        typer.Option(help="The work to take. Repeatable.", show_default="sandbox"),
+    ] = None,
+) -> None:
+    """Run methods, audits or judging for an instance whose `serve` runs elsewhere."""
     open_instance()
-    with Services(web=None, slots=slots) as services:
+    with Services(web=None, slots=slots, queues=queue or [Queue.SANDBOX]) as services:
         out.print("The worker is running.  (Ctrl-C stops it)")
         services.watch()
 

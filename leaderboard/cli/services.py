@@ -7,8 +7,9 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from enum import StrEnum
 from multiprocessing.process import BaseProcess
 from typing import Self
 
@@ -17,7 +18,6 @@ from leaderboard.cli.children import start_module
 
 logger = logging.getLogger(__name__)
 
-UPKEEP_SECONDS = 5
 STOP_SECONDS = 20
 CELERY = ("celery", "--quiet", "--app=leaderboard.site.celery")
 
@@ -40,35 +40,43 @@ def _authority(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-class Services:
-    """With `web`, the web server and the scheduler; with `slots`, a worker that runs methods."""
+class Queue(StrEnum):
+    """The work that any host may take."""
 
-    def __init__(self, *, web: tuple[str, int] | None, slots: int) -> None:
-        self._web, self._slots = web, slots
+    SANDBOX = "sandbox"
+    JUDGE = "judge"
+    AUDIT = "audit"
+
+
+class Services:
+    """A worker for each of `queues`; with `web`, the web server, the pipeline and mail too."""
+
+    def __init__(
+        self, *, web: tuple[str, int] | None, slots: int, queues: Collection[Queue] = tuple(Queue)
+    ) -> None:
+        self._web, self._slots, self._queues = web, slots, queues
         self._children: dict[str, BaseProcess] = {}
+        self._patient: set[str] = set()
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
-        from leaderboard.site.celery import (
-            AUDIT_QUEUE,
-            CONTROL_QUEUE,
-            SANDBOX_QUEUE,
-            prepare_broker,
-        )
+        from leaderboard.site.celery import CONTROL_QUEUE, MAIL_QUEUE, prepare_broker
 
         prepare_broker()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: sys.exit(0))
         try:
-            if self._slots:
-                self._start_worker("worker", SANDBOX_QUEUE, self._slots)
+            for queue in dict.fromkeys(self._queues):
+                name = f"{queue} worker"
+                self._start_worker(name, queue, self._slots if queue is Queue.SANDBOX else 1)
+                self._patient.add(name)
             if self._web:
                 self._start_worker("pipeline's worker", CONTROL_QUEUE, 1)
-                self._start_worker("audit worker", AUDIT_QUEUE, 1)
+                self._start_worker("mail worker", MAIL_QUEUE, 1)
                 # Not embedded in a worker, which leaves it behind when stopped early.
                 self._start("scheduler", *CELERY, "beat", "--scheduler=celery.beat.Scheduler")
                 self._start_web(*self._web)
-            if self._slots:  # Last, as a process with threads must not fork.
+            if Queue.SANDBOX in self._queues:  # Last, as a process with threads must not fork.
                 threading.Thread(target=self._keep_up, daemon=True).start()
         except BaseException:
             self.__exit__()
@@ -81,7 +89,7 @@ class Services:
             signal.signal(number, signal.SIG_IGN)
         for name, child in self._children.items():
             # At SIGTERM these would finish their work, which may take hours. It can be resumed.
-            is_patient = name in ("worker", "audit worker")
+            is_patient = name in self._patient
             if child.pid and child.is_alive():
                 os.kill(child.pid, signal.SIGQUIT if is_patient else signal.SIGTERM)
         deadline = time.monotonic() + STOP_SECONDS
@@ -126,6 +134,7 @@ class Services:
         self.watch(until=listens)
 
     def _keep_up(self) -> None:
+        from django.conf import settings
         from django.db import connection
 
         from submissions.runs.upkeep import keep_up
@@ -136,5 +145,5 @@ class Services:
             except Exception:
                 logger.exception("The worker's upkeep failed, and will be tried again.")
             connection.close()
-            if self._stopping.wait(UPKEEP_SECONDS):
+            if self._stopping.wait(min(settings.LEASE_SECONDS / 12, 5)):
                 return

@@ -13,7 +13,8 @@ from sqlalchemy.orm import close_all_sessions
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard.site.settings")
 
 AUDIT_QUEUE, CONTROL_QUEUE, SANDBOX_QUEUE = "audit", "control", "sandbox"
-ADVANCE_SECONDS = 10
+JUDGE_QUEUE, MAIL_QUEUE = "judge", "mail"
+QUEUES = (CONTROL_QUEUE, SANDBOX_QUEUE, AUDIT_QUEUE, JUDGE_QUEUE, MAIL_QUEUE)
 
 # As a transport option this would be passed on to SQLAlchemy, which refuses it.
 Transport.polling_interval = 0.1
@@ -25,15 +26,17 @@ app.conf.update(
     task_routes={
         "submissions.tasks.work": {"queue": SANDBOX_QUEUE},
         "audits.tasks.*": {"queue": AUDIT_QUEUE},
-        "judges.tasks.*": {"queue": AUDIT_QUEUE},
+        "judges.tasks.*": {"queue": JUDGE_QUEUE},
+        "submissions.tasks.notify": {"queue": MAIL_QUEUE},
     },
     task_ignore_result=True,
+    worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     beat_schedule={
-        "advance": {"task": "leaderboard.tasks.advance", "schedule": ADVANCE_SECONDS},
+        "advance": {"task": "leaderboard.tasks.advance", "schedule": settings.LEASE_SECONDS / 6},
         "tidy": {"task": "leaderboard.tasks.tidy", "schedule": 600},
     },
 )
@@ -48,7 +51,7 @@ def prepare_broker() -> None:
     with closing(sqlite3.connect(settings.BROKER_FILE, timeout=20)) as database:
         database.execute("PRAGMA journal_mode=WAL")
     with app.connection_for_write() as connection:
-        for queue in (AUDIT_QUEUE, CONTROL_QUEUE, SANDBOX_QUEUE):
+        for queue in QUEUES:
             Queue(queue).declare(channel=connection.default_channel)
 
 

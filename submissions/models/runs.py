@@ -7,6 +7,7 @@ from django.db import models
 from benchmarks.facts import Fact
 from benchmarks.hashing import JsonObject
 from benchmarks.models import SplitVersion, TraceInput
+from submissions.models.accounts import Team
 from submissions.models.submissions import Submission
 
 
@@ -145,6 +146,27 @@ class Worker(models.Model):
     engine_problem = models.TextField(blank=True)
     gpus = models.PositiveIntegerField(default=0)
     seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Turn(models.Model):
+    """When a worker last took one of a team's runs."""
+
+    team = models.OneToOneField(Team, models.CASCADE, primary_key=True, related_name="turn")
+    taken_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"the turn of {self.team}"
+
+
+class Lock(models.Model):
+    """Work that one worker is doing. It lapses unless that worker renews it."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    holder = models.UUIDField()
+    expires_at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.name

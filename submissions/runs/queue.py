@@ -2,18 +2,30 @@
 
 from datetime import timedelta
 
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, F, Func, OuterRef, Q, QuerySet, Subquery, When, Window
+from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from submissions.models import Run, Submission, Worker
 
 WORKER_GONE_AFTER = timedelta(seconds=60)
+TEAM = "submission__method__team"
 
 
 def queued() -> QuerySet[Run]:
-    """In the order served. Dev checks go first, as someone is waiting to read their logs."""
+    """In the order served: a run of each team in turn.
+
+    The team that holds the fewest slots goes first, and of equals the one served longest ago.
+    Within a team dev checks go first, as someone is waiting to read their logs.
+    """
     urgency = Case(When(kind=Run.Kind.CHECK, then=0), When(original=None, then=1), default=2)
-    return Run.objects.filter(state=Run.State.QUEUED).order_by(urgency, "pk")
+    running = Run.objects.filter(state=Run.State.RUNNING, submission__method__team=OuterRef(TEAM))
+    slots_held = Subquery(running.order_by().values(count=Func("pk", function="COUNT")))
+    place_in_team = Window(RowNumber(), partition_by=TEAM, order_by=[urgency, "pk"])
+    last_served = F(f"{TEAM}__turn__taken_at").asc(nulls_first=True)
+    runs = Run.objects.filter(state=Run.State.QUEUED)
+    # When two teams hold as many slots, the one that holds more now will have waited longer.
+    return runs.order_by(place_in_team + slots_held, slots_held.desc(), last_served, urgency, "pk")
 
 
 def ready() -> QuerySet[Run]:
