@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('submissions', '0005_keep_numbers_in_marks'),
+        ('submissions', '0006_rate_windows'),
     ]
 
     operations = [
