@@ -50,8 +50,7 @@ def publish(board_id: int) -> None:
     for score in _scores(board, scopes).select_related("run").defer("run__plan"):
         scores[score.run.submission_id][score.version_id] = score
     entries, outcomes, bench = [], {}, Bench.load()
-    is_judged = scopes.track is ATTRIBUTION and not board.is_upstream
-    judging, scorer = standing(bench) if is_judged else None, None
+    judging, scorer = standing(bench) if _is_judged(board) else None, None
     if judging and judging.state == "published" and bench.judge:
         scorer = Scorer(bench.judge, version, scopes.blocked["hidden"])
     runs = _admitted_runs(board).filter(version__split=board.split).defer("plan")
@@ -134,6 +133,10 @@ def _drop_withdrawn(board: Board) -> None:
     _switch(board, current.version, document, current.bases)
 
 
+def _is_judged(board: Board) -> bool:
+    return board.split.track == ATTRIBUTION.name and not board.is_upstream
+
+
 def _admitted_runs(board: Board) -> QuerySet[Run]:
     """A run counts once it has finished, and its whole submission has ended.
 
@@ -157,23 +160,26 @@ def sources_of(board: Board, scopes: Scopes, withheld: Mapping[int, str]) -> str
     reruns = Score.objects.filter(
         run__original__in=_admitted_runs(board), version__split=board.split
     )
+    scores = list(
+        _scores(board, scopes).order_by("pk").values_list("run__submission", "pk", *fields)
+    )
     return digest(
         [
             describe_split(board.split.version).model_dump(),
             [version.pk for version in scopes.all_versions],
             # A split with no twin takes its constant guess from these.
             list(Split.objects.filter(is_hidden=False).values_list("current", flat=True)),
-            list(_scores(board, scopes).order_by("pk").values_list("pk", *fields)),
+            # Only its own submissions', or every run that ends would publish every board.
+            [[*score, withheld.get(score[0])] for score in scores],
             [
                 [pk, bool(audited)]
                 for pk, audited in reruns.order_by("pk").values_list(
                     "pk", "run__audit__finished_at"
                 )
             ],
-            sorted(withheld.items()),
-            reported_state(),
+            reported_state() if scopes.track is ATTRIBUTION else None,
             list(published_boards().values_list("pk", flat=True)),  # Its page links to them.
-            None if board.is_upstream else judging_state(),
+            judging_state() if _is_judged(board) else None,
             {scope: sorted(names) for scope, names in scopes.blocked.items()},
         ]
     )
