@@ -19,7 +19,8 @@ from sandbox.outcomes import PlatformFault
 DEFAULT_BASE = "python:3.12-slim"
 TAIL_LINES = 20
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-FROM_STEP = re.compile(r"step \d+/\d+ ?: FROM ", re.IGNORECASE)
+# Podman goes on to say where it pulls from.
+FETCHING_BASE = re.compile(r"step \d+/\d+ ?: FROM |Trying to pull ", re.IGNORECASE)
 BASE_REMEDY = (
     "Check its name, and that the engine can reach its registry (`docker pull`, `docker login`)."
     " With no network, `docker load` a copy saved elsewhere, or set BLAMEBOARD_BASE_IMAGE to an"
@@ -59,12 +60,13 @@ def build_folder(
     image = failure = ""
     fetching_base = False
     with _context(folder) as context, engine_faults(f"build {folder}"):
-        networkless = not client.api.networks(names=["bridge"])
+        # Not by a filter, which in Podman misses the network that it lists under this name.
+        networkless = all(network["Name"] != "bridge" for network in client.api.networks())
         for event in _build(client, context, platform, networkless):
             image = (event.get("aux") or {}).get("ID", image)
             failure = event.get("error", failure)
             for line in filter(str.strip, COLOUR.sub("", event.get("stream", "")).splitlines()):
-                fetching_base = bool(FROM_STEP.match(line))
+                fetching_base = bool(FETCHING_BASE.match(line))
                 tail.append(line)
                 if log:
                     log(line)
