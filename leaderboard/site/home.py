@@ -3,6 +3,8 @@
 import json
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.errors import InputError
@@ -27,6 +29,8 @@ def read_secrets(home: Path) -> dict[str, str]:
         stored = json.loads(path.read_text()) if path.exists() else {}
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read ({error}). Restore it from a backup.") from error
+    if not isinstance(stored, dict):
+        raise InputError(f"{path} is not a JSON object. Restore it from a backup.")
     return {
         name: os.environ.get(f"BLAMEBOARD_{name.upper()}") or stored.get(name, "")
         for name in SECRETS
@@ -35,16 +39,31 @@ def read_secrets(home: Path) -> dict[str, str]:
 
 def create_home(home: Path) -> None:
     """Make the folder and its secrets. Existing ones are kept: they decide what is hidden."""
-    try:
+    make_folder(home)
+    if not (home / SECRETS_FILE).exists():
+        given = read_secrets(home)
+        values = {name: given[name] or secrets.token_hex(n) for name, n in SECRETS.items()}
+        with _writing_to(home):
+            write_private(home / SECRETS_FILE, secrets_text(values))
+
+
+def make_folder(home: Path) -> None:
+    with _writing_to(home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not (home / SECRETS_FILE).exists():
-            given = read_secrets(home)
-            values = {name: given[name] or secrets.token_hex(n) for name, n in SECRETS.items()}
-            write_private(home / SECRETS_FILE, json.dumps({"format": SECRETS_FORMAT, **values}))
+
+
+@contextmanager
+def _writing_to(home: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
             f"Cannot write to {home} ({error.strerror}). Name another folder in BLAMEBOARD_HOME."
         ) from error
+
+
+def secrets_text(values: dict[str, str]) -> str:
+    return json.dumps({"format": SECRETS_FORMAT, **values})
 
 
 def write_private(path: Path, text: str) -> None:

@@ -1,0 +1,1 @@
+"""A whole instance in one file, whichever database and storage it has."""
