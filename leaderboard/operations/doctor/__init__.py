@@ -1,0 +1,1 @@
+"""What `blameboard doctor` checks. Only `services` and `instance` need Django."""
