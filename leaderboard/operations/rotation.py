@@ -1,0 +1,37 @@
+"""Replacing the hidden causal splits, once they have leaked or been run too often."""
+
+import secrets
+
+from django.conf import settings
+
+from benchmarks.errors import InputError
+from benchmarks.importing import (
+    CAUSAL,
+    CAUSAL_SLUG,
+    import_causal,
+    import_causal_tracks,
+    instance_tasks,
+)
+from benchmarks.models import Split
+from benchmarks.tracks import REPAIR
+from leaderboard.pipeline import catch_up
+from leaderboard.site.home import SECRETS, SECRETS_FILE, read_secrets, secrets_text, write_private
+
+
+def rotate_causal_seed() -> list[Split]:
+    """New versions of the same sizes. If it is interrupted, doing it again mends that."""
+    splits = Split.objects.filter(benchmark=CAUSAL, is_hidden=True)
+    causal, repair = (
+        splits.filter(slug=CAUSAL_SLUG).first(),
+        splits.filter(track=REPAIR.name).first(),
+    )
+    if causal is None or repair is None:
+        raise InputError("This instance has no causal splits yet. `blameboard setup` makes them.")
+    settings.CAUSAL_SEED = seed = secrets.token_hex(SECRETS["causal_seed"])
+    # First, so that no split comes from a seed that is written nowhere.
+    values = read_secrets(settings.HOME) | {"causal_seed": seed}
+    write_private(settings.HOME / SECRETS_FILE, secrets_text(values))
+    import_causal(causal.upstream.item_count, instance_tasks())
+    import_causal_tracks(repair.upstream.item_count, instance_tasks())
+    catch_up()
+    return list(splits)
