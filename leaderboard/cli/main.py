@@ -11,16 +11,19 @@ import typer
 from benchmarks.errors import InputError
 from leaderboard.cli import (
     audit,
+    backup,
     calibrate,
     causal,
     compare,
     convert,
     data,
     demo,
+    doctor,
     init,
     instance,
     remote,
     reported,
+    rotation,
     score,
     trial,
     verify,
@@ -58,6 +61,10 @@ app.command(rich_help_panel=HOSTING)(demo.demo)
 app.command(rich_help_panel=HOSTING)(instance.setup)
 app.command(rich_help_panel=HOSTING)(instance.serve)
 app.command(rich_help_panel=HOSTING)(instance.worker)
+app.command(rich_help_panel=HOSTING)(doctor.doctor)
+app.command(rich_help_panel=HOSTING)(backup.backup)
+app.command(rich_help_panel=HOSTING)(backup.restore)
+app.command(rich_help_panel=HOSTING)(rotation.rotate_seed)
 app.command(rich_help_panel=HOSTING)(instance.import_split)
 app.command(rich_help_panel=HOSTING)(instance.import_labels)
 app.command(rich_help_panel=HOSTING)(reported.import_results)
