@@ -15,8 +15,8 @@ from sandbox.gateway.calls import Call
 from sandbox.gateway.providers import Model
 from sandbox.limits import Limits
 from sandbox.outcomes import ErrorKind
+from sandbox.seeds import MAX_SEED
 
-MAX_SEED = 2**32 - 1  # The largest PYTHONHASHSEED.
 MAX_NAME_LENGTH = 200
 MAX_MODELS = 100
 MAX_TOKENS = 2**31 - 1

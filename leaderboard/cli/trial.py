@@ -10,11 +10,12 @@ import typer
 
 from benchmarks.errors import InputError
 from leaderboard.cli import trial_models as provider
-from leaderboard.cli import trial_resources as resources
 from leaderboard.cli.output import JsonFlag, err, print_json
 from leaderboard.cli.sources import METHOD_HELP, bundled_name, image_digest, launcher_of
+from leaderboard.cli.trial_resources import Resources, replay_limits, with_resource_flags
 from methods.catalog import BUNDLED
 from sandbox.limits import Limits
+from sandbox.seeds import MAX_SEED
 
 if TYPE_CHECKING:
     from benchmarks.traces import Trace
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from sandbox.outcomes import Outcome
 
 OUT_FORMAT = 1
-MAX_SEED = 2**32 - 1  # The largest PYTHONHASHSEED.
 CONTAINERS_WITH_A_MODEL = 4  # An instance's default.
 
 LocalFlag = Annotated[
@@ -33,8 +33,8 @@ LocalFlag = Annotated[
 LogsFlag = Annotated[bool, typer.Option("--logs", help="Show every item's log.")]
 
 
+@with_resource_flags
 def try_method(
-    context: typer.Context,
     method: Annotated[str, typer.Argument(help=METHOD_HELP)],
     data: Annotated[
         Path, typer.Option(help="A JSON Lines file of traces, or a Who&When folder or subset.")
@@ -79,17 +79,8 @@ def try_method(
     context_tokens: provider.ContextTokens = 128_000,
     max_output_tokens: provider.MaxOutputTokens = 4096,
     retries: provider.Retries = 6,
-    containers: resources.Containers = None,
-    item_seconds: resources.ItemSeconds = None,
-    startup_seconds: resources.StartupSeconds = None,
-    run_seconds: resources.RunSeconds = None,
-    memory_mb: resources.MemoryMb = None,
-    cpus: resources.Cpus = None,
-    scratch_mb: resources.ScratchMb = None,
-    processes: resources.Processes = None,
-    output_kb: resources.OutputKb = None,
-    gpus: resources.Gpus = None,
-    weights: resources.Weights = None,
+    *,
+    resources: Resources,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a method on traces exactly as the platform would, and score it."""
@@ -100,7 +91,7 @@ def try_method(
     from sandbox.bundles import read_bundle, write_bundle
     from sandbox.trials import plan_trial, run_trial
 
-    chosen = resources.chosen_limits(context.params)
+    chosen, containers = resources.chosen_limits(), resources.containers
     bundled = bundled_name(method)
     track = track_for(task or (BUNDLED[bundled].tasks[0] if bundled else "attribute"))
     if bundled and track.task not in (tasks := BUNDLED[bundled].tasks):
@@ -116,7 +107,7 @@ def try_method(
         bundle = recordings.with_data(bundle, replay, traces, data)
         count = limit and min(limit, len(traces))
         _check_as_recorded(bundle, task and track.name, setting, seed, count)
-        limits = resources.replay_limits(bundle.manifest, chosen, replay)
+        limits = replay_limits(bundle.manifest, chosen, replay)
         with launcher_of(method, limits, seed=bundle.manifest.seed, local=local) as launcher:
             report = recordings.replayed(
                 launcher, bundle, width=containers or 1, logs=logs, on_outcome=_saver(out, recorded)
@@ -165,16 +156,27 @@ def _runnable(traces: list["Trace"], track: "Track", setting: "Setting") -> list
     if setting not in track.settings:
         raise InputError(f"--setting: the task {track.task} is never sent the task's answer.")
     runnable = [trace for trace in traces if track.can_run(trace)]
+    if len(runnable) == len(traces):
+        return runnable
+    cause = _why_not(next(trace for trace in traces if not track.can_run(trace)), track)
     if not runnable:
         raise InputError(
             f"--task {track.task} runs a trace's team again, and none of these can be run: each "
-            f"needs to be {track.needs}. Make some with `blameboard causal generate`."
+            f"needs to be {track.needs}. Make some with `blameboard causal generate`.{cause}"
         )
-    if left_out := len(traces) - len(runnable):
-        err.print(
-            f"{left_out} of {len(traces)} traces are left out: each needs to be {track.needs}."
-        )
+    err.print(
+        f"{len(traces) - len(runnable)} of {len(traces)} traces are left out: each needs to be "
+        f"{track.needs}.{cause}"
+    )
     return runnable
+
+
+def _why_not(trace: "Trace", track: "Track") -> str:
+    try:
+        track.input_of(trace)
+    except InputError as error:
+        return f" {error}"
+    return ""
 
 
 def _setting(name: str) -> "Setting":

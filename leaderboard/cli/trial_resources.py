@@ -1,8 +1,10 @@
 """The resource flags of `try` and `verify`, and how much a bundle may ask for without them."""
 
+import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -57,42 +59,67 @@ def _option(name: str, help: str) -> Any:
     )
 
 
-ItemSeconds = Annotated[float | None, _option("item_seconds", "Seconds for one item.")]
-StartupSeconds = Annotated[
-    float | None,
-    _option("startup_seconds", "Further seconds for the first reply after each start."),
-]
-RunSeconds = Annotated[float | None, _option("run_seconds", "Seconds for the whole run.")]
-MemoryMb = Annotated[int | None, _option("memory_mb", "Memory.")]
-Cpus = Annotated[float | None, _option("cpus", "Processor cores.")]
-ScratchMb = Annotated[int | None, _option("scratch_mb", "Writable space.")]
-Processes = Annotated[int | None, _option("processes", "Processes and threads.")]
-OutputKb = Annotated[int | None, _option("output_kb", "Output for one item.")]
-Gpus = Annotated[int | None, _option("gpus", "GPUs.")]
-Weights = Annotated[
-    str | None,
-    typer.Option(
-        help="A folder or volume to mount read-only at /weights.", rich_help_panel="Resources"
-    ),
-]
-Containers = Annotated[
-    int | None,
-    typer.Option(
-        min=1,
-        max=MAX_CONTAINERS,
-        help="Copies of the method that run at once, each with these resources.",
-        show_default="4 when calling a provider, else 1",
-        rich_help_panel="Resources",
-    ),
-]
+@dataclass(frozen=True)
+class Resources:
+    """The flags, each None unless it was given."""
+
+    containers: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=MAX_CONTAINERS,
+            help="Copies of the method that run at once, each with these resources.",
+            show_default="4 when calling a provider, else 1",
+            rich_help_panel="Resources",
+        ),
+    ] = None
+    item_seconds: Annotated[float | None, _option("item_seconds", "Seconds for one item.")] = None
+    startup_seconds: Annotated[
+        float | None,
+        _option("startup_seconds", "Further seconds for the first reply after each start."),
+    ] = None
+    run_seconds: Annotated[float | None, _option("run_seconds", "Seconds for the whole run.")] = (
+        None
+    )
+    memory_mb: Annotated[int | None, _option("memory_mb", "Memory.")] = None
+    cpus: Annotated[float | None, _option("cpus", "Processor cores.")] = None
+    scratch_mb: Annotated[int | None, _option("scratch_mb", "Writable space.")] = None
+    processes: Annotated[int | None, _option("processes", "Processes and threads.")] = None
+    output_kb: Annotated[int | None, _option("output_kb", "Output for one item.")] = None
+    gpus: Annotated[int | None, _option("gpus", "GPUs.")] = None
+    weights: Annotated[
+        str | None,
+        typer.Option(
+            help="A folder or volume to mount read-only at /weights.", rich_help_panel="Resources"
+        ),
+    ] = None
+
+    def chosen_limits(self) -> dict[str, Any]:
+        """The fields of Limits that were given."""
+        chosen = {name: value for name in _RANGES if (value := getattr(self, name)) is not None}
+        if weights := self.weights:
+            chosen["weights"] = str(Path(weights).resolve()) if Path(weights).is_dir() else weights
+        return chosen
 
 
-def chosen_limits(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of Limits that were given, out of a command's parameters."""
-    chosen = {name: parameters[name] for name in _RANGES if parameters[name] is not None}
-    if weights := parameters["weights"]:
-        chosen["weights"] = str(Path(weights).resolve()) if Path(weights).is_dir() else weights
-    return chosen
+def with_resource_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer, which has no groups of options, a flag for each field of `resources`."""
+    flags = inspect.signature(Resources).parameters
+    own = inspect.signature(command).parameters
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for parameter in (*own.values(), *flags.values())
+        if parameter.name != "resources"
+    ]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        resources = Resources(**{name: given.pop(name) for name in flags})
+        command(**given, resources=resources)
+
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def replay_limits(manifest: "Manifest", chosen: Mapping[str, Any], bundle: Path) -> Limits:

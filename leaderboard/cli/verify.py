@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leaderboard.cli import trial_resources as resources
 from leaderboard.cli.output import JsonFlag, err, out, print_json
 from leaderboard.cli.sources import METHOD_HELP, bundled_name, image_digest, launcher_of
 from leaderboard.cli.trial import LocalFlag, LogsFlag
+from leaderboard.cli.trial_resources import Resources, replay_limits, with_resource_flags
 
 if TYPE_CHECKING:
     from sandbox.manifests import Manifest
@@ -19,25 +19,16 @@ OTHER_TRACES = (
 )
 
 
+@with_resource_flags
 def verify(
-    context: typer.Context,
     path: Annotated[
         Path, typer.Argument(metavar="BUNDLE", help="From an instance, or from `try --record`.")
     ],
     method: Annotated[str, typer.Option("--image", metavar="IMAGE", help=METHOD_HELP)],
     local: LocalFlag = False,
     logs: LogsFlag = False,
-    containers: resources.Containers = None,
-    item_seconds: resources.ItemSeconds = None,
-    startup_seconds: resources.StartupSeconds = None,
-    run_seconds: resources.RunSeconds = None,
-    memory_mb: resources.MemoryMb = None,
-    cpus: resources.Cpus = None,
-    scratch_mb: resources.ScratchMb = None,
-    processes: resources.Processes = None,
-    output_kb: resources.OutputKb = None,
-    gpus: resources.Gpus = None,
-    weights: resources.Weights = None,
+    *,
+    resources: Resources,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a method against a bundle's recording, and score it. Exits 1 if not reproduced."""
@@ -48,10 +39,10 @@ def verify(
 
     bundle = read_bundle(path)
     manifest = bundle.manifest
-    limits = resources.replay_limits(manifest, resources.chosen_limits(context.params), path)
+    limits = replay_limits(manifest, resources.chosen_limits(), path)
     with launcher_of(method, limits, seed=manifest.seed, local=local) as launcher:
         image = image_digest(launcher)
-        report = replayed(launcher, bundle, width=containers or 1, logs=logs)
+        report = replayed(launcher, bundle, width=resources.containers or 1, logs=logs)
     same_split = traces_digest(trace for _, trace in bundle.traces) == manifest.split_digest
     if as_json:
         same_image = image == manifest.image if manifest.image else None
