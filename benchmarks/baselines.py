@@ -7,6 +7,7 @@ from statistics import fmean
 from benchmarks.hashing import JsonObject
 from benchmarks.matching import agent_key, bare_agent
 from benchmarks.traces import LAYERS
+from benchmarks.tracks import ATTRIBUTION
 from benchmarks.tracks.attribution import TOLERANCES, accepted_answers
 
 
@@ -64,6 +65,24 @@ def constant_guess(truths: Sequence[JsonObject]) -> JsonObject:
     layers = Counter(label["layer"] for label in labels if label.get("layer"))
     layer = {"layer": _commonest(layers)} if layers else {}
     return {"agent": _commonest(spellings), "step": step, **layer}
+
+
+def constant_pair(truths: Sequence[JsonObject]) -> JsonObject:
+    """The agent and step that are most often right together, in truths that all have a label."""
+    answers = [accepted_answers(truth["label"]) for truth in truths]
+    pairs = Counter(p for own in answers for p in {(agent_key(a["agent"]), a["step"]) for a in own})
+    agent, step = min(pairs, key=lambda pair: (-pairs[pair], pair))
+    names = (a["agent"] for own in answers for a in own if agent_key(a["agent"]) == agent)
+    return {"agent": _commonest(Counter(names)), "step": step}
+
+
+def constant_grades(truths: Sequence[JsonObject]) -> list[dict[str, float]]:
+    """Each labelled truth's grades. The commonest agent and step may be a rare pair for Both."""
+    guess, pair = constant_guess(truths), constant_pair(truths)
+    return [
+        ATTRIBUTION.grade(truth, guess) | {"both": ATTRIBUTION.grade(truth, pair)["both"]}
+        for truth in truths
+    ]
 
 
 def _commonest(counts: Counter[str]) -> str:

@@ -1,14 +1,12 @@
 """Two scorecards of the same traces, compared with each other and with the best constant guess."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from benchmarks.baselines import constant_guess
+from benchmarks.baselines import constant_grades
 from benchmarks.comparisons import Difference, compare
 from benchmarks.hashing import JsonObject
-from benchmarks.matching import agent_key
 from benchmarks.scoring import Score, Scorecard
 from benchmarks.traces import Trace
 from benchmarks.tracks import ATTRIBUTION, Metric
@@ -45,13 +43,16 @@ def head_to_head(traces: Sequence[Trace], a: Scorecard, b: Scorecard) -> list[He
     """One comparison for each headline metric of the attribution track."""
     truths = {trace.id: trace.truth() for trace in traces if trace.label}
     groups = [trace.question_group() for trace in traces if trace.label]
-    constant = _best_constants(list(truths.values()))
+    guessed = constant_grades(list(truths.values()))
+
+    def constant(key: str) -> list[bool]:
+        return [bool(grade[key]) for grade in guessed]
 
     def outcomes(card: Scorecard, key: str) -> list[bool]:
         return [bool(card.grades[id][key]) for id in truths]
 
     def side(own: Scorecard, other: Scorecard, key: str) -> Side:
-        over = compare(outcomes(own, key), constant[key], groups)
+        over = compare(outcomes(own, key), constant(key), groups)
         only = [id for id in truths if own.grades[id][key] and not other.grades[id][key]]
         return Side(own.scores[key], over, only)
 
@@ -59,25 +60,13 @@ def head_to_head(traces: Sequence[Trace], a: Scorecard, b: Scorecard) -> list[He
         HeadToHead(
             metric,
             compare(outcomes(a, metric.key), outcomes(b, metric.key), groups),
-            fmean(constant[metric.key]),
+            fmean(constant(metric.key)),
             side(a, b, metric.key),
             side(b, a, metric.key),
         )
         for metric in ATTRIBUTION.metrics
         if metric.headline
     ]
-
-
-def _best_constants(truths: Sequence[JsonObject]) -> dict[str, list[bool]]:
-    """Outcomes by metric. The commonest agent and the commonest step may be a rare pair."""
-    pairs = Counter((agent_key(t["label"]["agent"]), t["label"]["step"]) for t in truths)
-    agent, step = min(pairs, key=lambda pair: (-pairs[pair], pair))
-    guess = constant_guess(truths)
-    guesses = {"step": guess, "agent": guess, "both": {"agent": agent, "step": step}}
-    return {
-        key: [bool(ATTRIBUTION.grade(truth, own)[key]) for truth in truths]
-        for key, own in guesses.items()
-    }
 
 
 def _difference_json(d: Difference) -> JsonObject:

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.baselines import constant_guess, mean_by_metric, random_guess
+from benchmarks.baselines import (
+    constant_grades,
+    constant_guess,
+    constant_pair,
+    mean_by_metric,
+    random_guess,
+)
 from benchmarks.breakdowns import Breakdowns, break_down, facets_of
 from benchmarks.confidence import Reliability, reliability
 from benchmarks.errors import InputError
@@ -36,12 +42,14 @@ class Baselines:
     random: dict[str, float]
     constant: dict[str, float]
     constant_prediction: JsonObject
+    constant_pair: JsonObject  # The constant for Both.
 
     def to_json(self) -> JsonObject:
         return {
             "random": self.random,
             "constant": self.constant,
             "constant_prediction": self.constant_prediction,
+            "constant_pair": self.constant_pair,
         }
 
 
@@ -127,10 +135,9 @@ def _has_gap(prediction: JsonObject | None) -> bool:
 
 
 def _baselines(traces: Sequence[Trace], truths: Sequence[JsonObject]) -> Baselines:
-    guess = constant_guess(truths)
-    grades = [ATTRIBUTION.grade(truth, guess) for truth in truths]
     return Baselines(
         random=random_guess([(t.input(), truth) for t, truth in zip(traces, truths, strict=True)]),
-        constant=mean_by_metric(grades),
-        constant_prediction=guess,
+        constant=mean_by_metric(constant_grades(truths)),
+        constant_prediction=constant_guess(truths),
+        constant_pair=constant_pair(truths),
     )
