@@ -1,9 +1,12 @@
 """The repair track: a patch for the team that failed, judged by executing that team again."""
 
+from pydantic import TypeAdapter, ValidationError
+
 from benchmarks.causal.verification import recipe_of
+from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from benchmarks.repair.assessment import assess, replay_patched
-from benchmarks.repair.cases import Case, Unseen
+from benchmarks.repair.cases import UNSEEN, Case, Unseen
 from benchmarks.repair.patches import InvalidPatch, Patch, read_patch, vocabulary
 from benchmarks.traces import Trace
 from benchmarks.tracks.base import (
@@ -17,6 +20,8 @@ from benchmarks.tracks.base import (
 )
 
 TRIALS = 3
+
+_UNSEEN = TypeAdapter(list[Unseen])
 
 
 def _added(key: str, title: str, *, headline: bool = False) -> Metric:
@@ -36,7 +41,7 @@ class Repair(Track):
     )
     item_metric = "fix"
     facets = ("persistence", "paths", "layer", "fault", "shape")
-    needs = "a failure from `causal generate`, of a family that needs no --tasks"
+    needs = "a failure from `causal generate`, unedited, of a family that needs no --tasks"
     metrics = (
         Metric("net", "Net fixes", kind="mean", bounds=(-1, 1)),
         Metric("fix", "Fixed"),
@@ -52,15 +57,18 @@ class Repair(Track):
     constants = (Constant("No patch", "The team as it is", None),)
 
     def can_score(self, trace: Trace) -> bool:
-        if trace.label is None or isinstance(recipe_of(trace, None), str):
+        case = _case_of(trace)
+        if trace.label is None or isinstance(case, str):
             return False
-        run = Case(trace.truth()["scenario"]).own.failed
+        run = case.own.failed
         return not run.succeeded and trace.label.step in {event.index for event in run.struck}
 
     can_run = can_score
 
     def input_of(self, trace: Trace) -> JsonObject:
         """Trial replays run on the scenario, which `request` does not send."""
+        if isinstance(fault := _case_of(trace), str):
+            raise InputError(f"The trace {trace.id!r} cannot be repaired: {fault}.")
         return trace.input() | {"scenario": trace.truth()["scenario"]}
 
     def converse(self, trace_input: JsonObject, setting: Setting) -> Conversation:
@@ -102,9 +110,33 @@ def with_unseen(trace: Trace) -> Trace:
     return trace.model_copy(update={"unseen": unseen})
 
 
+def _case_of(trace: Trace) -> Case | str:
+    """The case, or why the trace's scenario or unseen scenarios do not belong to it."""
+    if isinstance(fault := recipe_of(trace, None), str):
+        return fault.removesuffix(".")
+    extra = trace.model_extra or {}
+    case = Case(extra["scenario"])
+    team, tools = case.own.stage.team, trace.tools if isinstance(trace.tools, dict) else {}
+    if set(trace.agents or ()) != set(team.prompts) or set(tools) != set(team.tools):
+        return "its agents or tools are not its scenario's"
+    if [step.agent for step in trace.steps] != [e.turn.agent for e in case.own.failed.events]:
+        return "its steps are not its scenario's"
+    if (stored := extra.get("unseen")) is None:
+        return case
+    if not isinstance(stored, list) or len(stored) > UNSEEN:
+        return f'"unseen" is not a list of at most {UNSEEN} scenarios'
+    try:
+        others = [case.scenario(each) for each in _UNSEEN.validate_python(stored)]
+    except ValidationError:
+        return '"unseen" holds something that is no scenario'
+    if any(other.failed.succeeded for other in others):  # Any patch would be credited with it.
+        return "one of its unseen scenarios does not fail"
+    return case
+
+
 def _unseen(truth: JsonObject) -> list[Unseen]:
     if "unseen" in truth:
-        return [Unseen.model_validate(each) for each in truth["unseen"]]
+        return _UNSEEN.validate_python(truth["unseen"])
     return Case(truth["scenario"]).find_unseen(truth["label"]["step"])
 
 
