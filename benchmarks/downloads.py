@@ -152,10 +152,6 @@ def download_who_and_when(cache: Path) -> Path:
     return download(WHO_AND_WHEN, cache)
 
 
-def is_pinned_who_and_when(folder: Path) -> bool:
-    return is_pinned(WHO_AND_WHEN, folder)
-
-
 def is_pinned(pin: Pin, folder: Path) -> bool:
     """Whether the folder, or the checkout that it is, holds exactly the pinned files."""
     try:

@@ -112,3 +112,8 @@ def _check_same(first: Entry, second: Entry) -> None:
             f"{second.step} here, but {first.agent!r} and step {first.step} at {first.place}. "
             "Keep one."
         )
+    if first.layer != second.layer:
+        raise InputError(
+            f"{second.place}: {second.id!r} is answered twice: the layer is {second.layer} here, "
+            f"but {first.layer} at {first.place}. Keep one."
+        )

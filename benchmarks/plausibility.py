@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from benchmarks.formats.predictions import Entry
 from benchmarks.matching import agent_key
-from benchmarks.traces import Trace
+from benchmarks.traces import LAYERS, Trace
 
 # "Far better": so many more fits, as a count and as a share, and at most half as many misfits.
 MIN_GAIN = 4
@@ -19,7 +19,7 @@ def plausibility_warnings(
         for trace in traces
         if (entry := entries.get(trace.id)) and entry.agent and entry.step is not None
     ]
-    found = (_numbering(pairs, first_step), _strangers(pairs))
+    found = (_numbering(pairs, first_step), _strangers(pairs), _unknown_layers(entries))
     return [warning for warning in found if warning]
 
 
@@ -41,6 +41,14 @@ def _fits(pairs: Sequence[tuple[Entry, list[str]]], first_step: int) -> int:
         dict(enumerate(speakers, first_step)).get(entry.step) == agent_key(entry.agent)
         for entry, speakers in pairs
         if entry.agent and entry.step is not None
+    )
+
+
+def _unknown_layers(entries: Mapping[str, Entry]) -> str | None:
+    bad = next((entry for entry in entries.values() if entry.bad_layer), None)
+    return bad and (
+        f"{bad.place}: the layer {bad.bad_layer!r:.40} is none of {', '.join(LAYERS)}, "
+        "so it counts as wrong where the label names a layer."
     )
 
 

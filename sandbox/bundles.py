@@ -15,7 +15,8 @@ from pydantic import BaseModel, Field, PlainValidator, ValidationError, model_va
 from pydantic_core import from_json
 
 from benchmarks.errors import InputError
-from benchmarks.formats.text import MEGABYTE, decode_text
+from benchmarks.formats.json_text import check_values
+from benchmarks.formats.text import MEGABYTE, decode_text, read_bytes
 from benchmarks.hashing import JsonObject, canonical_json
 from benchmarks.traces import Trace
 from benchmarks.tracks import TRACKS
@@ -27,6 +28,7 @@ BUNDLE_FORMAT = 1
 MAX_BUNDLE_BYTES = 1000 * MEGABYTE
 MAX_LINE_BYTES = 100 * MEGABYTE  # Above the gateway's limit for one item's answers.
 MAX_LINES = 1_000_000
+MAX_VALUES = 50_000_000
 
 _AGAIN = "Download or record it again."
 _UPGRADE = "If a newer Blameboard wrote it, upgrade."
@@ -143,9 +145,13 @@ class _TraceLine(BaseModel):
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:
     """Each line that is not blank, with its place."""
-    lines = _text(path).split("\n", MAX_LINES)
-    if len(lines) > MAX_LINES:
+    name = str(path)
+    text = decode_text(read_bytes(path, MAX_BUNDLE_BYTES, "Record fewer items at a time."), name)
+    if text.count("\n") >= MAX_LINES:
         raise InputError(f"{path}: is over a bundle's limit of {MAX_LINES:,} lines.")
+    check_values(text, name, MAX_VALUES)
+    lines = text.split("\n")
+    del text  # Or it would be held twice while the lines are parsed.
     for number, line in enumerate(lines, 1):
         place = f"{path}, line {number}"
         if len(line) > MAX_LINE_BYTES:
@@ -154,20 +160,6 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
             )
         if line := line.strip():
             yield place, line
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BUNDLE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
-    if len(data) > MAX_BUNDLE_BYTES:
-        raise InputError(
-            f"{path}: is over a bundle's limit of {MAX_BUNDLE_BYTES / MEGABYTE:g} MB. "
-            "Record fewer items at a time."
-        )
-    return decode_text(data, str(path))
 
 
 def _parsed(line: str, place: str) -> JsonObject:
@@ -210,6 +202,10 @@ def _add(bundle: Bundle, record: JsonObject, place: str) -> None:
             bundle.played.append(Played(**dict(_validated(_ItemLine, record, place))))
         case "trace":
             line = _validated(_TraceLine, record, place)
+            try:
+                TRACKS[bundle.manifest.track].input_of(line.trace)
+            except InputError as error:
+                raise InputError(f"{place}: {error} {_AGAIN}") from error
             bundle.traces.append((line.key, line.trace))
         case kind:
             raise InputError(

@@ -17,7 +17,7 @@ def stream_traces(path: Path) -> Iterator[tuple[str, Trace]]:
     empty = True
     for number, line in enumerate(_lines(path), 1):
         place = f"{path}, line {number}"
-        check_size(line, place, MAX_LINE_BYTES)
+        check_size(len(line), place, MAX_LINE_BYTES)
         if b"\0" in line:
             raise InputError(f"{place}: is not UTF-8 text. Give the file as it was generated.")
         try:

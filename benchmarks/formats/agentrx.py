@@ -39,7 +39,9 @@ def read_tau_bench(folder: Path) -> list[Trace]:
 
 def read_agentrx_labels(path: Path) -> dict[str, RootCause]:
     """By the `question_id` that the labelled trace has here."""
-    return root_causes(_records(path))
+    if not (causes := root_causes(_records(path))):
+        raise InputError(f"{path}: holds no labels. Give one of AgentRx's ground-truth files.")
+    return causes
 
 
 def root_causes(records: Iterable[tuple[str, JsonObject]]) -> dict[str, RootCause]:
@@ -62,7 +64,7 @@ def tau_trace(record: JsonObject, place: str) -> Trace:
         "id": question_id,
         "source": TAU_BENCH,
         "question_id": question_id,
-        "failed": record.get("reward") != 1,
+        "failed": step_number(record.get("reward")) != 1,
     }
     kept = {key: record[key] for key in ("task_id", "trial", "reward", "info") if key in record}
     return validate_chat(fields | kept, place)
@@ -137,7 +139,8 @@ def _step(failure: JsonObject, place: str) -> int:
 
 
 def _tau_question(task_id: object) -> str:
-    return f"{TAU_BENCH}/{task_id}"
+    number = step_number(task_id)  # pandas writes 12 as 12.0.
+    return f"{TAU_BENCH}/{task_id if number is None else number}"
 
 
 def _records(path: Path) -> Iterable[tuple[str, JsonObject]]:

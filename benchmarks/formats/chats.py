@@ -3,7 +3,8 @@
 from benchmarks.errors import InputError
 from benchmarks.formats.json_text import expecting
 from benchmarks.formats.messages import Message, as_text, first, is_message, read_message
-from benchmarks.formats.validation import validate_trace
+from benchmarks.formats.text import check_count
+from benchmarks.formats.validation import MAX_STEPS, validate_trace
 from benchmarks.hashing import JsonObject
 from benchmarks.parents import with_parents
 from benchmarks.traces import Trace
@@ -30,6 +31,7 @@ def chat_fields(records: object, place: str) -> JsonObject:
     """The question and the steps. A step's parents are the calls that it answers, if any."""
     if not isinstance(records, list) or not records:
         raise InputError(f"{place}: has no list of messages. Give one, or leave the entry out.")
+    check_count(len(records), place, MAX_STEPS, "steps")
     steps: list[JsonObject] = []
     calls: dict[str | None, tuple[int, str]] = {}
     for number, record in enumerate(records):

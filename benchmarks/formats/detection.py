@@ -9,7 +9,7 @@ from benchmarks.errors import InputError
 from benchmarks.formats.agentrx import RootCause, root_causes, tau_trace
 from benchmarks.formats.chats import chat_trace
 from benchmarks.formats.json_text import expecting, json_values, objects_in
-from benchmarks.formats.jsonl import MAX_TRACES_BYTES, own_traces
+from benchmarks.formats.jsonl import MAX_TRACES_BYTES, MAX_TRACES_VALUES, own_traces
 from benchmarks.formats.langfuse import is_langfuse, read_langfuse
 from benchmarks.formats.messages import is_message
 from benchmarks.formats.spans import Span, is_spans, read_spans
@@ -40,7 +40,7 @@ class Contents:
 
 
 def read_contents(name: str, data: bytes) -> Contents:
-    check_size(data, name, MAX_TRACES_BYTES)
+    check_size(len(data), name, MAX_TRACES_BYTES)
     records = _records(decode_text(data, name), name)
     contents = Contents(name)
     own, labels = [], []
@@ -87,7 +87,7 @@ def _records(text: str, name: str) -> list[tuple[str, JsonObject]]:
             f"format: it is not valid JSON, and begins {start!r}. {KNOWN}"
         )
     records: list[tuple[str, JsonObject]] = []
-    for place, value in json_values(text, name):
+    for place, value in json_values(text, name, MAX_TRACES_VALUES):
         if _is_chat(value):
             records.append((place, {"messages": value}))
         elif isinstance(value, list) and value and all(map(_is_chat, value)):

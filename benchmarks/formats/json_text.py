@@ -8,9 +8,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from benchmarks.errors import InputError
+from benchmarks.formats.text import check_count
 from benchmarks.hashing import JsonObject
 
 MAX_DEPTH = 64
+MAX_VALUES = 10_000_000
+MAX_RECORDS = 1_000_000
 
 _NOT_SPACE = re.compile(r"\S")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -20,20 +23,29 @@ class _Refused(Exception):
     """Text that Python's parser takes, and that we do not."""
 
 
-def json_values(text: str, name: str) -> Iterator[tuple[str, Any]]:
+def check_values(text: str, name: str, most: int) -> None:
+    """Before parsing, since `{},` then takes fifty times its size. Those in strings count too."""
+    if len(text) > most:
+        check_count(sum(map(text.count, "[{,")), name, most, "commas and opening brackets")
+
+
+def json_values(text: str, name: str, max_values: int = MAX_VALUES) -> Iterator[tuple[str, Any]]:
     """Each top-level value with its place: one for a JSON file, one a line for JSON Lines.
 
     NaN, which pandas writes for a missing value, is null. Half of a surrogate pair, as left by
     cutting a string in the middle of an emoji, is U+FFFD.
     """
+    check_values(text, name, max_values)
     decoder = json.JSONDecoder(object_pairs_hook=_object)
-    line, start, end = 1, 0, 0
+    line, start, end, records = 1, 0, 0, 0
     while found := _NOT_SPACE.search(text, end):
         line += text.count("\n", start, found.start())
         start = found.start()
         place = f"{name}, line {line}"
         try:
             value, end = decoder.raw_decode(text, start)
+            records += max(len(value), 1) if isinstance(value, list) else 1
+            check_count(records, name, MAX_RECORDS, "records")
             value = _clean(value, MAX_DEPTH)
         except json.JSONDecodeError as error:
             raise InputError(

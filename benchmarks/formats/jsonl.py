@@ -7,18 +7,13 @@ from pathlib import Path
 from typing import TextIO
 
 from benchmarks.errors import InputError
-from benchmarks.formats.json_text import json_records
-from benchmarks.formats.text import MEGABYTE, check_size, decode_text
+from benchmarks.formats.text import MEGABYTE
 from benchmarks.formats.validation import validate_trace
 from benchmarks.hashing import JsonObject
 from benchmarks.traces import Trace
 
 MAX_TRACES_BYTES = 500 * MEGABYTE
-
-
-def parse_traces(data: bytes, name: str) -> list[Trace]:
-    check_size(data, name, MAX_TRACES_BYTES)
-    return own_traces(json_records(decode_text(data, name), name), name)
+MAX_TRACES_VALUES = 40_000_000
 
 
 def own_traces(records: Iterable[tuple[str, JsonObject]], name: str) -> list[Trace]:
@@ -33,8 +28,6 @@ def own_traces(records: Iterable[tuple[str, JsonObject]], name: str) -> list[Tra
             )
         places[trace.id] = place.removeprefix(f"{name}, ")
         traces.append(trace)
-    if not traces:
-        raise InputError(f"{name}: holds no traces. It should have one JSON object on each line.")
     return traces
 
 

@@ -3,14 +3,24 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from benchmarks.errors import InputError
-from benchmarks.formats.json_text import json_values, objects_in
+from benchmarks.formats.json_text import MAX_RECORDS, json_values, objects_in
 from benchmarks.formats.tables import NoHeader, column_key, find_columns, read_table
-from benchmarks.formats.text import MEGABYTE, decode_text, read_bytes
+from benchmarks.formats.text import (
+    MEGABYTE,
+    check_count,
+    check_size,
+    decode_text,
+    read_bytes,
+    without_pasted_marks,
+)
 from benchmarks.hashing import JsonObject
 from benchmarks.matching import step_number
+from benchmarks.traces import LAYERS, Layer
 from benchmarks.tracks.attribution import MAX_AGENT_LENGTH
 from methods.kit.upstream_log import NO_ANSWER, read_answer, split_log
 
@@ -22,11 +32,13 @@ REQUIRED = {
     "agent": ("agent", "agentname", "predictedagent"),
     "step": ("step", "stepnumber", "predictedstep"),
 }
-COLUMNS = {**REQUIRED, "confidence": ("confidence",)}
+COLUMNS = {**REQUIRED, "confidence": ("confidence",), "layer": ("layer", "predictedlayer")}
+_LAYERS = {column_key(layer): layer for layer in LAYERS}
+_MENTION = re.compile("Prediction for", re.IGNORECASE)
 _JSON_START = re.compile(r"\s*(\{|\[\s*[\[\]{])")
 _LOG_HEADING = re.compile(r"^Prediction for ", re.MULTILINE)  # No line of JSON starts so.
 _COMMENT = re.compile(r"^(#|//).*", re.MULTILINE)
-_CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_BOLD = re.compile(r"^(\*\*|`)(.+)\1$")
 # As spreadsheets and NumPy write numbers: `4,0`, `4.00E+00`.
 _NUMBER = re.compile(r"\d{1,9}(,\d\d?|\.\d+)?(e[+-]?\d\d?)?", re.IGNORECASE)
 
@@ -42,19 +54,25 @@ class Entry:
     log_text: str | None = None  # The answer as a text log has it.
     confidence: float | None = None
     bad_confidence: str | None = None  # What the file gives, if that is no number from 0 to 1.
+    layer: Layer | None = None
+    bad_layer: str | None = None  # What the file gives, if that is none of the layers.
 
     def prediction(self, first_step: int = 0) -> JsonObject:
         """With the step counted from 0. A number below the file's first step names no step."""
         step = None if self.step is None or self.step < first_step else self.step - first_step
-        optional = {} if self.confidence is None else {"confidence": self.confidence}
-        return {"agent": self.agent, "step": step, **optional}
+        optional = {"confidence": self.confidence, "layer": self.layer}
+        given = {key: value for key, value in optional.items() if value is not None}
+        return {"agent": self.agent, "step": step, **given}
 
 
 def read_predictions(path: Path) -> list[Entry]:
+    return parse_predictions(read_bytes(path, MAX_PREDICTIONS_BYTES), str(path))
+
+
+def parse_predictions(data: bytes, name: str) -> list[Entry]:
     """The format is told from the contents, whatever the file is called."""
-    name = str(path)
-    text = decode_text(read_bytes(path, MAX_PREDICTIONS_BYTES), name, allow_legacy=True)
-    text = _CODE_FENCE.sub("", text)
+    check_size(len(data), name, MAX_PREDICTIONS_BYTES)
+    text = without_pasted_marks(decode_text(data, name, allow_legacy=True), name)
     uncommented = _COMMENT.sub("", text)
     is_json = _JSON_START.match(uncommented) and not _LOG_HEADING.search(text)
     entries = _from_json(uncommented, name) if is_json else _from_text(text, name)
@@ -73,6 +91,8 @@ def _from_text(text: str, name: str) -> list[Entry]:
     try:
         return [_entry(row.cells, row.place) for row in read_table(text, name, COLUMNS, REQUIRED)]
     except NoHeader:
+        mentions = sum(1 for _ in islice(_MENTION.finditer(text), MAX_RECORDS + 1))
+        check_count(mentions, name, MAX_RECORDS, "records")
         answers = ((block, read_answer(block.text)) for block in split_log(text))
         return [Entry(b.id, a.agent, a.step, f"{name}, line {b.line}", b.text) for b, a in answers]
 
@@ -101,6 +121,7 @@ def _records(value: object, place: str) -> Iterator[tuple[str, JsonObject]]:
     elif wrapped := [item for key, item in value.items() if column_key(key) == "predictions"]:
         yield from _records(wrapped[0], place)
     elif any(value.values()) and all(isinstance(item, dict | None) for item in value.values()):
+        check_count(len(value), place, MAX_RECORDS, "records")
         for id, item in value.items():
             fields = {k: v for k, v in (item or {}).items() if column_key(k) not in COLUMNS["id"]}
             yield f"{place}, key {id!r:.80}", fields | {"id": id}
@@ -112,8 +133,13 @@ def _entry(fields: Mapping[str, object], place: str) -> Entry:
     id = fields.get("id")
     if type(id) not in (str, int, float) or not str(id).strip():
         raise InputError(f'{place}: has no "id". Name the trace that the prediction is for.')
+    if "\0" in str(id):
+        raise InputError(f"{place}: the id {id!r:.80} holds a NUL character. Remove it.")
     entry = Entry(str(id).strip(), _agent(fields.get("agent")), _step(fields.get("step")), place)
-    stated = str(fields.get("confidence")).strip()
+    if (layer := str(fields.get("layer")).strip()).casefold() not in NO_ANSWER:
+        known = _LAYERS.get(column_key(layer))
+        entry = replace(entry, layer=known, bad_layer=None if known else layer)
+    stated = normalize("NFKC", str(fields.get("confidence"))).strip()
     try:
         return replace(entry, confidence=_confidence(stated))
     except ValueError:
@@ -137,4 +163,6 @@ def _step(value: object) -> int | None:
 
 def _agent(value: object) -> str | None:
     name = str(value).strip() if type(value) in (str, int) else ""
-    return None if name.casefold() in NO_ANSWER or len(name) > MAX_AGENT_LENGTH else name
+    if name.casefold() in NO_ANSWER or len(name) > MAX_AGENT_LENGTH or "\0" in name:
+        return None
+    return _BOLD.sub(r"\2", name).replace("\xa0", " ")

@@ -9,9 +9,12 @@ from benchmarks.formats.activities import Activity, Kind, messages_in, read_acti
 from benchmarks.formats.json_text import expecting
 from benchmarks.formats.messages import SYSTEM_ROLES, as_text
 from benchmarks.formats.spans import Span
+from benchmarks.formats.text import check_count
 from benchmarks.formats.transcripts import Transcript, Turn
 from benchmarks.formats.validation import validate_trace
 from benchmarks.traces import Trace
+
+MAX_SPANS = 20_000  # Of one trace. The time to pair calls with results grows with its square.
 
 _WORK: tuple[Kind, ...] = ("agent", "model", "tool")
 
@@ -30,6 +33,7 @@ class _Node:
 def span_trace(spans: Sequence[Span], name: str) -> Trace | None:
     """None if no span is about an agent, a model or a tool."""
     place = f"{name}, trace {spans[0].trace:.80}"
+    check_count(len(spans), place, MAX_SPANS, "spans")
     nodes = _nodes(spans, place)
     root = min(spans, key=lambda span: (span.start, -span.end))
     is_work = any(n.activity.span is root and n.activity.kind in _WORK for n in nodes)

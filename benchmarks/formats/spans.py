@@ -108,7 +108,7 @@ def _value(value: Any) -> Any:
 
 
 def _error(code: object, message: object, events: list[tuple[str, JsonObject]]) -> str | None:
-    if str(code).upper() not in ("2", "ERROR", "STATUS_CODE_ERROR"):
+    if str(code).upper() not in ("2", "2.0", "ERROR", "STATUS_CODE_ERROR"):
         return None
     raised = (fields.get("exception.message") for _, fields in events)
     return as_text(message or next(filter(None, raised), "failed"))

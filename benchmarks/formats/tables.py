@@ -1,20 +1,23 @@
 """Read a table from delimited text, whatever its separator and whatever sits above its header."""
 
 import csv
-import io
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from benchmarks.errors import InputError
+from benchmarks.formats.text import MAX_LINES, check_count
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 50
+MAX_HEADER_LENGTH = 100_000
+MAX_COLUMNS = 500
+MAX_CELLS = 10_000_000
 
 # Each column that is wanted, with the names that it may go by in `column_key`'s spelling.
 Columns = Mapping[str, Collection[str]]
 
+_LINE = re.compile(r".*\n|.+")
 _RULE = re.compile(r":?-{2,}:?|")  # A cell of a blank row, or of the line under a Markdown header.
 
 
@@ -30,7 +33,7 @@ class Row:
 
 def column_key(heading: str) -> str:
     """`Step Number`, `step-number` and `stepNumber` are all `stepnumber`."""
-    return re.sub(r"[\W_]", "", heading.casefold())
+    return re.sub(r"[\W_]", "", heading[:MAX_HEADER_LENGTH].casefold())
 
 
 def find_columns(headings: Sequence[str], columns: Columns, place: str) -> dict[str, int]:
@@ -66,8 +69,12 @@ def _body(
     text: str, name: str, required: Sequence[Collection[str]]
 ) -> tuple[str, list[str], list[tuple[str, list[str]]]]:
     """The header's place and cells, and the rows: trimmed, and not blank, comments or headers."""
-    lines = io.StringIO(text).readlines()
+    check_count(text.count("\n"), name, MAX_LINES, "lines")
+    lines = _LINE.findall(text)
     start, separator, header = _find_header(lines, name, required)
+    check_count(len(header), name, MAX_COLUMNS, "columns")
+    # Short rows are filled up, and a long one is split before it is refused.
+    check_count(max(len(lines) * len(header), text.count(separator)), name, MAX_CELLS, "cells")
     rows = []
     for place, cells in _rows(lines, start + 1, separator, name):
         is_comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
@@ -87,6 +94,8 @@ def _find_header(
     lines: Sequence[str], name: str, required: Sequence[Collection[str]]
 ) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[: MAX_TITLE_LINES + 1]):
+        if len(line) > MAX_HEADER_LENGTH:
+            continue
         for separator in SEPARATORS:
             try:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -104,7 +113,7 @@ def _rows(
 ) -> Iterator[tuple[str, list[str]]]:
     # Strict parsing would refuse a space after a closing quote. An empty line is added instead:
     # a row that swallows it has a quote that never closes.
-    source = [*islice(lines, start, None), "\n"]
+    source = [*lines[start:], "\n"]
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     place = f"{name}, line {start + 1}"
     try:

@@ -1,12 +1,15 @@
 """Read a user's file as text, however their editor, shell or spreadsheet saved it."""
 
 import codecs
+import io
+import os
 import re
 from pathlib import Path
 
 from benchmarks.errors import InputError
 
 MEGABYTE = 1_000_000
+MAX_LINES = 2_000_000  # Above a spreadsheet's last row, down to which some export empty ones.
 
 # UTF-32 comes first because its mark begins with that of UTF-16.
 _MARKS = (
@@ -22,21 +25,31 @@ _BINARY_FORMATS = {
 }
 # Western text has a few accents among its letters; other scripts give runs of high bytes.
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}")
+_CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 
 
-def read_bytes(path: Path, max_bytes: int) -> bytes:
+def read_bytes(path: Path, max_bytes: int, remedy: str = "Split it.") -> bytes:
+    data = io.BytesIO()
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+            check_size(os.fstat(file.fileno()).st_size, str(path), max_bytes, remedy)
+            # A pipe tells no size, and one read up to the limit would reserve all of that memory.
+            while data.write(file.read(MEGABYTE)):
+                check_size(data.tell(), str(path), max_bytes, remedy)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
-    check_size(data, str(path), max_bytes)
-    return data
+    return data.getvalue()
 
 
-def check_size(data: bytes, name: str, max_bytes: int) -> None:
-    if len(data) > max_bytes:
-        raise InputError(f"{name}: is over the limit of {max_bytes / MEGABYTE:g} MB. Split it.")
+def check_size(size: int, name: str, max_bytes: int, remedy: str = "Split it.") -> None:
+    if size > max_bytes:
+        raise InputError(f"{name}: is over the limit of {max_bytes / MEGABYTE:g} MB. {remedy}")
+
+
+def check_count(count: int, name: str, most: int, things: str) -> None:
+    if count > most:
+        raise InputError(f"{name}: is over the limit of {most:,} {things}. Split it.")
 
 
 def decode_text(data: bytes, name: str, *, allow_legacy: bool = False) -> str:
@@ -59,6 +72,12 @@ def decode_text(data: bytes, name: str, *, allow_legacy: bool = False) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Files that were joined have a mark at the start of each part; DOS ends a file with Ctrl-Z.
     return text.replace("\n\ufeff", "\n").lstrip("\ufeff").removesuffix("\x1a")
+
+
+def without_pasted_marks(text: str, name: str) -> str:
+    """Without the code fences of a chat and the colours of a terminal. Lines keep their numbers."""
+    check_count(text.count("\n"), name, MAX_LINES, "lines")
+    return _COLOUR.sub("", _CODE_FENCE.sub("", text))
 
 
 def _unicode_encoding(data: bytes) -> str:

@@ -6,11 +6,13 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 
 from benchmarks.errors import InputError
+from benchmarks.formats.text import check_count
 from benchmarks.hashing import JsonObject
 from benchmarks.matching import step_number
 from benchmarks.traces import TRACE_FORMAT, Label, Step, Trace
 
 MAX_ID_LENGTH = 200
+MAX_STEPS = 100_000
 
 # Other formats' names for our fields. Kept as metadata, they would never reach a method.
 _FOREIGN_KEYS = {
@@ -29,6 +31,7 @@ def validate_trace(record: JsonObject, place: str) -> Trace:
     if fields.get("question") is None:
         fields["question"] = ""
     if isinstance(steps := record.get("steps"), list):
+        check_count(len(steps), place, MAX_STEPS, "steps")
         fields["steps"] = [_step(step, f"{place}, step {n}") for n, step in enumerate(steps)]
     if isinstance(label := record.get("label"), dict):
         fields["label"] = _label(label, f"{place}, label")

@@ -88,7 +88,7 @@ def _convert(record: JsonObject) -> JsonObject:
         **{ours: record.get(theirs) for theirs, ours in _TRACE_KEYS.items()},
         "steps": [_step(message) for message in record["history"]],
         "label": label if any(value not in (None, "") for value in label.values()) else None,
-        "failed": record.get("is_correct", record.get("is_corrected")) is not True,
+        "failed": str(record.get("is_correct", record.get("is_corrected"))).casefold() != "true",
     }
 
 

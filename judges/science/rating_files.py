@@ -1,20 +1,32 @@
 """Ratings as people save them: CSV, xlsx or JSON Lines; a row for each rating or for each item."""
 
-import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from unicodedata import normalize
-from zipfile import ZipFile
 
 from benchmarks.errors import InputError
 from benchmarks.formats.json_text import json_records
-from benchmarks.formats.tables import Row, column_key, find_columns, read_grid
-from benchmarks.formats.text import MEGABYTE, check_size, decode_text
+from benchmarks.formats.tables import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    NoHeader,
+    Row,
+    column_key,
+    find_columns,
+    read_grid,
+)
+from benchmarks.formats.text import (
+    MEGABYTE,
+    check_count,
+    check_size,
+    decode_text,
+    without_pasted_marks,
+)
+from judges.science.workbooks import sheet_as_csv
 
-MAX_BYTES, MAX_UNPACKED_BYTES, MAX_ROWS, MAX_COLUMNS = 100 * MEGABYTE, 500 * MEGABYTE, 10**6, 500
+MAX_BYTES = 100 * MEGABYTE
 COLUMNS = {
     "item": ("item", "itemid", "id", "storyid", "exampleid", "sampleid"),
     "rater": ("rater", "raterid", "annotator", "labeller", "labeler"),
@@ -38,6 +50,9 @@ NOT_A_RATER = (
     "note",
     "notes",
     "comment",
+    "comments",
+    "remark",
+    "remarks",
     "",
 )
 
@@ -56,7 +71,7 @@ def read_rated(
     data: bytes, name: str, *, humans: Collection[str] = (), where: Mapping[str, str] | None = None
 ) -> list[Rated]:
     """`humans` names the people among the raters, where neither `kind` nor their names tell."""
-    check_size(data, name, MAX_BYTES)
+    check_size(len(data), name, MAX_BYTES)
     rows = _rows(data, name)
     for heading, value in (where or {}).items():
         wanted = (column_key(heading), value.casefold())
@@ -66,6 +81,8 @@ def read_rated(
     if not rows:
         raise InputError(f"{name}: has no ratings{' that --where matches' if where else ''}.")
     headings = list(dict.fromkeys(heading for row in rows for heading in row.cells))
+    check_count(len(headings), name, MAX_COLUMNS, "columns")
+    check_count(len(headings) * len(rows), name, MAX_CELLS, "cells")
     known = {column: headings[at] for column, at in find_columns(headings, COLUMNS, name).items()}
     if "item" not in known or ("rater" in known) != ("label" in known):
         raise InputError(
@@ -106,11 +123,12 @@ def _in_row(
 
 
 def _rows(data: bytes, name: str) -> list[Row]:
-    text = (
-        _sheet_as_csv(data, name)
-        if data.startswith(b"PK")
-        else decode_text(data, name, allow_legacy=True)
-    )
+    if data.startswith(b"PK"):
+        try:
+            return read_grid(sheet_as_csv(data, name), name, [COLUMNS["item"]])
+        except NoHeader as error:
+            raise InputError(f"{error} Only a workbook's first sheet is read.") from error
+    text = without_pasted_marks(decode_text(data, name, allow_legacy=True), name)
     if not text.lstrip().startswith(("{", "[")):
         return read_grid(text, name, [COLUMNS["item"]])
     return [
@@ -120,32 +138,6 @@ def _rows(data: bytes, name: str) -> list[Row]:
         )
         for place, record in json_records(text, name)
     ]
-
-
-def _sheet_as_csv(data: bytes, name: str) -> str:
-    import openpyxl  # Here, or it would slow every start of the site.
-
-    text = io.StringIO()
-    try:
-        if (
-            sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist())
-            > MAX_UNPACKED_BYTES
-        ):
-            raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES // MEGABYTE} MB")
-        sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets[
-            0
-        ]
-        rows = sheet.iter_rows(values_only=True)
-        csv.writer(text, lineterminator="\n").writerows(
-            row[:MAX_COLUMNS] for row in islice(rows, MAX_ROWS)
-        )
-        if next(rows, None):
-            raise ValueError(f"it has over {MAX_ROWS:,} rows")
-    except Exception as error:  # A damaged workbook raises all kinds.
-        raise InputError(
-            f"{name}: cannot be read as xlsx ({error}). Save it again, or as CSV."
-        ) from error
-    return text.getvalue()
 
 
 def write_rated(rows: Sequence[tuple[str, str, str]], suffix: str, *, wide: bool) -> bytes:

@@ -1,7 +1,9 @@
 """From what was written in a cell to a value on a scale."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 from benchmarks.errors import InputError
 from judges.science.rating_files import Rated
@@ -9,9 +11,12 @@ from judges.science.ratings import Level, Ratings, Value
 
 BLANK = ("", "na", "n/a", "nan", "null", "#n/a")
 
+_CELL_ERROR = re.compile(r"#(div/0!|name\?|null!|num!|ref!|value!)")
+_COUNT = re.compile(r"(\d{1,9}|\d{1,3}(?:[,. ']\d{3}){1,2})(?:[.,]0{1,2})?")  # 1,200 or 1200.0.
+
 
 def _value(label: str) -> Value:
-    text = " ".join(label.casefold().split()).replace("−", "-")
+    text = " ".join(normalize("NFKC", label).casefold().split()).replace("−", "-")
     try:
         number = float(text.replace(",", "."))
     except ValueError:
@@ -32,7 +37,7 @@ class Scale:
     def read(self, label: str) -> Value | None:
         """None for a label that is blank or off the scale."""
         value, declared = _value(label), self._declared
-        if self.is_blank(label):
+        if self.is_blank(label) or _CELL_ERROR.fullmatch(label.casefold()):
             return None
         if self._level is Level.NOMINAL:
             return value if value in declared or not declared else None
@@ -79,8 +84,8 @@ def ratings_from(
 
 def _context(cells: Mapping[str, str]) -> dict[str, str]:
     context = {facet: cells[facet] for facet in ("method", "split", "length") if cells.get(facet)}
-    if context.get("length", "").isdecimal():
-        context["length"] = length_class(int(context["length"][:9]))
+    if count := _COUNT.fullmatch(context.get("length", "")):
+        context["length"] = length_class(int(re.sub(r"\D", "", count[1])))
     return context
 
 

@@ -17,7 +17,7 @@ NO_ANSWER = frozenset({"", "-", "none", "null", "n/a", "#n/a", "na", "nan"})
 # A file name may follow a logger's prefix. Any other id must start its line and hold no space,
 # which keeps out progress lines such as `LLM Prediction for segment 0-5: lower half`.
 _HEADING = re.compile(
-    r"Prediction for[ \t]+[*`]*([^:\n*`]{1,300}\.json)[*`]*[ \t]?:"
+    r"Prediction for[ \t]{1,20}[*`]{0,8}([^:\n*`]{1,300}\.json)[*`]{0,8}[ \t]?:"
     r"|^[ \t#*]{0,20}Prediction for[ \t]+[*`]*([^\s:*`]{1,300})[*`]*:",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -82,11 +82,11 @@ def split_log(text: str) -> list[Block]:
 def read_answer(text: str) -> Answer:
     """Read one answer, through any Markdown. The first mention of each field counts."""
     text = text.rpartition("</think>")[2]  # A reasoning model's drafts are not its answer.
-    fields = list(_FIELD.finditer(text))
-    ends = [field.start() for field in fields[1:]] + [len(text)]
     values: dict[str | None, str] = {}
-    for field, end in zip(fields, ends):
-        values.setdefault(field.lastgroup, text[field.end() : end])
+    for field in _FIELD.finditer(text):
+        if field.lastgroup not in values:
+            following = _FIELD.search(text, field.end())
+            values[field.lastgroup] = text[field.end() : following.start() if following else None]
     return Answer(
         agent=_agent(_first_line(values.get("agent", ""))),
         step=_step(_first_line(values.get("step", ""))),

@@ -103,7 +103,7 @@ def test_the_pin_fits_who_and_when_and_nothing_else(server, data, tmp_path):
     files = {f"{p.parent.name}/{p.name}": p.read_bytes() for p in source.glob("*/*.json")}
     server.body = archive(files)
     folder = downloads.download_who_and_when(tmp_path)
-    assert downloads.is_pinned_who_and_when(folder)
+    assert downloads.is_pinned(downloads.WHO_AND_WHEN, folder)
     shutil.copy(folder / FILE, folder / "Hand-Crafted/59.json")
-    assert not downloads.is_pinned_who_and_when(folder)
-    assert not downloads.is_pinned_who_and_when(data / "who-and-when-2025-06")
+    assert not downloads.is_pinned(downloads.WHO_AND_WHEN, folder)
+    assert not downloads.is_pinned(downloads.WHO_AND_WHEN, data / "who-and-when-2025-06")

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from benchmarks.errors import InputError
-from benchmarks.formats import jsonl
-from benchmarks.formats.jsonl import parse_traces, write_traces
-from benchmarks.formats.loading import load_traces
+from benchmarks.formats import detection
+from benchmarks.formats.jsonl import write_traces
+from benchmarks.formats.loading import load_traces, parse_any
 
 STEP = {"agent": "Solver", "content": "é\u2028"}
 
@@ -15,7 +15,7 @@ def line(**fields):
 
 
 def parse(text):
-    return parse_traces(text.encode(), "t.jsonl")
+    return parse_any([("t.jsonl", text.encode())])
 
 
 def test_traces_survive_writing_and_reading(tmp_path):
@@ -38,7 +38,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_any_unicode_encoding_is_read(encoding):
     text = json.dumps({"id": "a", "steps": [STEP]}, ensure_ascii=False) + "\r\n\r\n"
-    assert parse_traces(text.encode(encoding), "t") == parse(line())
+    assert parse_any([("t", text.encode(encoding))]) == parse(line())
 
 
 def test_nan_is_null_and_half_an_emoji_is_replaced():
@@ -67,7 +67,7 @@ def test_nan_is_null_and_half_an_emoji_is_replaced():
         ('{"id": "a", "id": "b"}', "'id' comes twice"),
         ("[" * 100_000, "nests over 64"),
         ("[" * 70 + "]" * 70, "nests over 64"),
-        ("9" * 5000, "too many digits"),
+        ("[" + "9" * 5000 + "]", "too many digits"),
         ("PK\x03\x04", "zip"),
     ],
     ids=lambda value: ascii(value[-30:]),
@@ -78,6 +78,6 @@ def test_bad_input_is_explained(text, message):
 
 
 def test_a_file_over_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_TRACES_BYTES", 10)
+    monkeypatch.setattr(detection, "MAX_TRACES_BYTES", 10)
     with pytest.raises(InputError, match="over the limit"):
         parse(line())

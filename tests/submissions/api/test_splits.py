@@ -1,7 +1,7 @@
 import pytest
 from rest_framework.test import APIClient
 
-from benchmarks.formats.jsonl import parse_traces
+from benchmarks.formats.loading import parse_any
 from benchmarks.models import Split
 from tests.support.site import api_client, make_maintainer, make_member, make_splits
 
@@ -26,7 +26,7 @@ def test_traces_come_in_the_media_type_that_the_schema_names():
     response = api_client(make_member()).get(
         "/api/v1/splits/own-dev/traces/", headers={"Accept": "application/jsonl"}
     )
-    traces = parse_traces(response.getvalue(), "own-dev.jsonl")
+    traces = parse_any([("own-dev.jsonl", response.getvalue())])
     assert [trace.id for trace in traces] == [item.name for item in dev.version.items.all()]
 
 
