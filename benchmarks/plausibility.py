@@ -46,7 +46,9 @@ def _fits(pairs: Sequence[tuple[Entry, list[str]]], first_step: int) -> int:
 
 def _unknown_layers(entries: Mapping[str, Entry]) -> str | None:
     bad = next((entry for entry in entries.values() if entry.bad_layer), None)
-    return bad and (
+    if bad is None:
+        return None
+    return (
         f"{bad.place}: the layer {bad.bad_layer!r:.40} is none of {', '.join(LAYERS)}, "
         "so it counts as wrong where the label names a layer."
     )

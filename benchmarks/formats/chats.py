@@ -9,6 +9,8 @@ from benchmarks.hashing import JsonObject
 from benchmarks.parents import with_parents
 from benchmarks.traces import Trace
 
+MAX_TOOL_NAME_LENGTH = 500  # Each result repeats its call's.
+
 _TRACE_KEYS = ("id", "question", "answer", "tools", "label", "failed")
 
 
@@ -39,6 +41,11 @@ def chat_fields(records: object, place: str) -> JsonObject:
             raise InputError(f'{place}, message {number}: has no "role". Give it one.')
         with expecting("a chat message", f"{place}, message {number}"):
             message = read_message(record)
+        if any(len(call.name) > MAX_TOOL_NAME_LENGTH for call in message.calls):
+            raise InputError(
+                f"{place}, message {number}: a tool's name is over {MAX_TOOL_NAME_LENGTH} "
+                "characters. Shorten it."
+            )
         step = _step(message, [calls[id] for id in message.answers if id in calls])
         steps.append(step | {"timestamp": as_text(first(record, "timestamp")) or None})
         calls |= {call.id: (number, call.name) for call in message.calls}

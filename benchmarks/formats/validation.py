@@ -35,6 +35,8 @@ def validate_trace(record: JsonObject, place: str) -> Trace:
         fields["steps"] = [_step(step, f"{place}, step {n}") for n, step in enumerate(steps)]
     if isinstance(label := record.get("label"), dict):
         fields["label"] = _label(label, f"{place}, label")
+    if isinstance(agents := record.get("agents"), dict):
+        check_count(len(agents), place, MAX_STEPS, "agents")
     try:
         trace = Trace.model_validate(fields)
     except ValidationError as error:
@@ -91,6 +93,11 @@ def _step(step: object, place: str) -> object:
                 f"{place}: a step cannot hold {key!r:.80}, only {', '.join(Step.model_fields)}. "
                 'Move it into "delta" for methods to see, or beside "label" to keep it from them.'
             )
+    if isinstance(parents := step.get("parents"), list):
+        # Pydantic would describe every wrong entry, at hundreds of times its size.
+        for parent in parents:
+            if type(parent) is not int and step_number(parent) is None:
+                raise InputError(f"{place}: its parents must be step numbers, not {parent!r:.40}.")
     # A turn that only calls a tool has null content in chat formats.
     empty = {"content": ""} if step.get("content", "") is None else {}
     return step | empty | _numbers_as_text(step, ("agent", "content"))
@@ -98,6 +105,8 @@ def _step(step: object, place: str) -> object:
 
 def _label(label: JsonObject, place: str) -> JsonObject:
     check_spelling(label, Label.model_fields, place)
+    if isinstance(also := label.get("also"), list):
+        check_count(len(also), place, MAX_STEPS, "further answers")
     step = step_number(label.get("step"))
     if step is None or step < 0:
         raise InputError(
