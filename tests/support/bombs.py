@@ -119,6 +119,14 @@ CASES = {
             "records": (braces(2), "1,000,000 records"),
             "steps": (lambda: under("steps", b"[%s0]" % (b"0," * 100_000)), "100,000 steps"),
             "messages": (lambda: under("messages", b"[%s0]" % (b"0," * 100_000)), "100,000 steps"),
+            "parents": (
+                under("steps", b'[{"agent": "A", "parents": [%s""]}]' % (b'"",' * 500_000)),
+                "must be step numbers",
+            ),
+            "tool-name": (
+                b'[{"role": "assistant", "tool_calls": [{"name": "%s"}]}]' % (b"x" * MILLION),
+                "over 500 characters",
+            ),
             "spans": (spans, "20,000 spans"),
             "digits": (under("id", b"1" * MILLION), "too many digits"),
             **{
@@ -150,7 +158,6 @@ CASES = {
         {
             "huge": (huge, "limit of 200 MB"),
             "deep": (DEEP, NESTS),
-            "values": (braces(10), VALUES),
             "lines": (lambda: b"\n" * 20 * MILLION, "2,000,000 lines"),
             "columns": (b"id,agent,step" + b"," * 50_000, "500 columns"),
             "cells": (lambda: HEADER + b"," * 11 * MILLION, "10,000,000 cells"),

@@ -7,6 +7,11 @@ from leaderboard.cli.main import OFFLINE, app
 
 SCRIPT = """
 import json, sys
+
+def watch(event, arguments):  # The generator's SQL tasks have tables in memory.
+    assert event != "sqlite3.connect" or arguments[0] == ":memory:", arguments
+
+sys.addaudithook(watch)
 from leaderboard.cli.main import app
 
 for command in sys.argv[1:]:
@@ -38,5 +43,5 @@ def test_commands_that_need_no_server_load_no_django_and_no_database(tmp_path):
         env=os.environ | {"BLAMEBOARD_HOME": str(tmp_path / "home"), "OPENBLAS_NUM_THREADS": "1"},
     )
     loaded = set(json.loads(printed.splitlines()[-1]))
-    assert not loaded & {"django", "celery", "sqlite3", "psycopg", "sqlalchemy"}
+    assert not loaded & {"django", "celery", "psycopg", "sqlalchemy"}
     assert not (tmp_path / "home").exists()
