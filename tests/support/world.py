@@ -1,0 +1,246 @@
+"""An instance with one of everything, and a marker in all that someone must not see."""
+
+import os
+from dataclasses import dataclass, field
+from itertools import count
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
+from knox.models import AuthToken
+
+from audits.flags import Finding, Raised, Severity
+from audits.jobs import flag_item
+from audits.models import Flag
+from benchmarks import importing, versions
+from benchmarks.models import Split
+from benchmarks.traces import Label
+from benchmarks.tracks import TRACKS
+from judges import labels, sampling
+from judges.calibrations import request_calibration
+from judges.models import Bench, Calibration, Draw, Judge
+from judges.tasks import judge_what_is_due
+from leaderboard.pipeline import catch_up
+from sandbox.instances import STDERR
+from submissions import uploads
+from submissions.accounts import membership
+from submissions.models import Invitation, ResourceClass, User
+from submissions.notices import send_due_notices
+from submissions.reported import reporting
+from submissions.runs import execution, leases
+from submissions.runs.reruns import rerun
+from tests.support import model_runs
+from tests.support.archives import docker_archive
+from tests.support.judging import FAIR
+from tests.support.provider import scripted_provider
+from tests.support.site import (
+    PASSWORD,
+    make_maintainer,
+    make_member,
+    make_trace,
+    submit_archive,
+    upload_archive,
+)
+from tests.support.workers import FunctionLauncher, launching
+
+PROVIDER_KEY = "sk-0f9e8d7c6b5a43210f9e8d7c6b5a4321"
+HIDDEN_KINDS = ("name", "question", "step", "label", "reply", "log")
+PRIVATE, SIGNED_IN = "MARKprivateEND", "MARKsignedinEND"
+
+
+def marker(kind, task):
+    """Letters alone, which no escaping or export alters."""
+    return f"MARK{kind}{task}END"
+
+
+@dataclass
+class World:
+    users: dict  # By role.
+    tokens: dict  # By role.
+    secrets: dict  # By what they are.
+    names: dict  # What fills the placeholders of an address.
+    tracks: list = field(default_factory=list)  # Further names, for each track.
+
+
+def _planted(trace, task):
+    steps = [
+        step.model_copy(update={"content": f"{step.content} {marker('step', task)}"})
+        for step in trace.steps
+    ]
+    changes = {
+        "id": f"{trace.id}-{marker('name', task)}",
+        "question": f"{trace.question} {marker('question', task)}",
+        "steps": steps,
+        "label": trace.label and trace.label.model_copy(update={"reason": marker("label", task)}),
+    }
+    return trace.model_copy(update=changes)
+
+
+def _add_marked_version(split, traces):
+    if split.is_hidden:
+        traces = [_planted(trace, TRACKS[split.track].task) for trace in traces]
+    elif split.readers == Split.Readers.SIGNED_IN:
+        traces = [each.model_copy(update={"answer": SIGNED_IN}) for each in traces]
+    return versions.add_version(split, traces)
+
+
+class Telltale(FunctionLauncher):
+    """Tries to get hidden items out: in its log, its reasons and a malformed reply."""
+
+    def __init__(self):
+        super().__init__(self.answer)
+        self.hidden_items = count()
+
+    def answer(self, request):
+        task, is_hidden = request["task"], "MARKquestion" in request["question"]
+        reply = {"agent": "Bob", "step": 1, "failed": True, "alarm": True, "patch": {}}
+        if not is_hidden:
+            return reply | {"reason": "A guess."}
+        self.output.append((STDERR, f"{marker('log', task)} {request['question']}\n".encode()))
+        if (number := next(self.hidden_items)) % 4 == 3:
+            return dict.fromkeys(reply, marker("reply", task))
+        return reply | {"reason": f"{marker('reply', task)} {number}"}
+
+
+def _work():
+    with launching(Telltale()), patch("sandbox.exchange.SILENCE_SECONDS", 0):
+        while run := leases.claim(has_engine=True):
+            execution.execute(run, None)
+
+
+def _provide(body):
+    """At a method's hidden prompt it refuses, and quotes both the prompt and the key."""
+    prompt = body["messages"][0]["content"]
+    if "VERDICT-" in prompt:
+        return FAIR(body)
+    if "MARKquestion" in prompt:
+        return 401, {"error": {"message": f"{PROVIDER_KEY} may not ask: {prompt}"}}
+    return "1"
+
+
+def _import_splits():
+    ResourceClass.objects.create(name="standard")
+    label = Label(agent="Bob", step=1)
+    traces = [make_trace(n, source="Tiny").model_copy(update={"label": label}) for n in range(8)]
+    with patch.object(importing, "add_version", _add_marked_version):
+        importing.import_causal(10)
+        importing.import_causal_tracks(4)
+        importing.import_who_and_when(traces)
+
+
+def _calibrate(model):
+    judge = Judge.objects.create(number=1, model=model, provider_name=model.provider_name)
+    Bench.objects.update_or_create(pk=1, defaults={"judge_name": judge.name})
+    available = sum(map(len, sampling.unused_cases("hidden").values()))
+    # A dev example would be no secret.
+    with patch.object(sampling, "unused_cases", lambda *_, f=sampling.unused_cases: f("hidden")):
+        sampling.draw_for_calibration(available // 2, available, 2)
+    for draw in Draw.objects.all():
+        labels.rate(judge, User(username="pat"), draw.example_id, "correct")
+    request_calibration(judge)
+    judge_what_is_due()
+    return judge
+
+
+def predictions_file():
+    item = Split.objects.get(slug="causal-dev").version.items.first()
+    return SimpleUploadedFile("p.csv", f"id,agent,step\n{item.name},Bob,1\n".encode())
+
+
+def _path(link):
+    return urlsplit(link).path.strip("/")
+
+
+def build_world():
+    """Commits, as a worker has threads."""
+    _import_splits()
+    ada, maud = make_member(), make_maintainer()
+    users = {
+        "visitor": None,
+        "other": make_member("bo", "Boas"),
+        "own": ada,
+        "labeller": User.objects.create_user("lab", "lab@example.org", PASSWORD, is_labeller=True),
+        "maintainer": maud,
+    }
+    every = {"tasks": [track.task for track in TRACKS.values()], "settings": ["without-answer"]}
+    one = {"splits": ["causal"], "settings": ["without-answer"]}
+    shared = submit_archive(ada, name="Shared", is_public=True, is_shared=True, **every)
+    public = submit_archive(ada, docker_archive({"a": b"2"}), "Public", is_public=True, **every)
+    private = submit_archive(ada, docker_archive({"a": b"3"}), PRIVATE, **one)
+    _work()
+    replay = rerun(shared.runs.filter(kind="hidden").first(), "replay")
+    _work()
+    with scripted_provider(_provide) as provider, patch.dict(os.environ, WORLD_KEY=PROVIDER_KEY):
+        model = model_runs.register(provider.url, key_variable="WORLD_KEY", output_price=1)
+        model_runs.grant(ada, 10)
+        paused = model_runs.submit_asking(ada, name="Asking", splits=["causal"])
+        model_runs.work_asking()
+        judge = _calibrate(model)
+    assert {each["authorization"] for each in provider.headers} == {f"Bearer {PROVIDER_KEY}"}
+    assert paused.runs.get(kind="hidden").state == "paused"
+    claim = reporting.Claim("causal", "Reported")
+    reported, _ = reporting.report(claim, "p.csv", predictions_file().read(), team=ada.team, by=ada)
+    item = Split.objects.get(slug="causal").version.items.first()
+    flag_item(item, Raised(item.name, "user-report", Severity.NOTE, Finding(item.name)), maud)
+    with patch("audits.jobs.run_checks", return_value=[]):  # Marked traces fail their replay.
+        catch_up()
+    send_due_notices()
+
+    tokens = {role: AuthToken.objects.create(user)[1] for role, user in users.items() if user}
+    secrets = {name: getattr(settings, name) for name in ("SECRET_KEY", "SPLIT_KEY", "CAUSAL_SEED")}
+    secrets |= {"provider key": PROVIDER_KEY, "password": PASSWORD}
+    secrets |= {f"token of {role}": token for role, token in tokens.items()}
+    secrets |= {f"hash of {user}": user.password.rpartition("$")[2] for user in User.objects.all()}
+    waiting = User.objects.create_user("new", is_active=False)
+    membership.invite(maud, None)
+    world = World(
+        users,
+        tokens,
+        secrets,
+        names={
+            "shared": shared.pk,
+            "public": public.pk,
+            "private": private.pk,
+            "paused": paused.pk,
+            "method": private.method_id,
+            "private_run": private.runs.get(kind="dev").pk,
+            "signed_in_run": shared.runs.get(kind="dev", version__split__readers="signed-in").pk,
+            "signed_in_item": Split.objects.get(readers="signed-in").version.items.first().name,
+            "replay": replay.pk,
+            "paused_run": paused.runs.get(kind="hidden").pk,
+            "upload": upload_archive(ada, docker_archive({"a": b"4"})).pk,
+            "begun": uploads.begin(ada.team, 10).pk,
+            "reported": reported.pk,
+            "flag": Flag.objects.get(name="user-report").pk,
+            "judge": judge.pk,
+            "example": Draw.objects.first().example_id,
+            "calibration": Calibration.objects.get().pk,
+            "model": model.pk,
+            "resources": ResourceClass.objects.get().pk,
+            "split": item.version.split_id,
+            "team": ada.team_id,
+            "waiting": waiting.pk,
+            "token_key": AuthToken.objects.get(user=ada).token_key,
+            "invitation_link": _path(membership.invite(ada, ada.team)),
+            "invitation": Invitation.objects.get(team=ada.team).pk,
+            "open_invitation": Invitation.objects.get(team=None).pk,
+            "reset_link": _path(membership.reset_link(waiting)),
+        },
+    )
+    for split in Split.objects.filter(is_hidden=True, slug__startswith="causal"):
+        runs = {"version__split__in": [split, split.dev_twin]}
+        board = split.boards.get(setting="without-answer")
+        world.tracks.append(
+            {
+                "board": f"boards/{split.track}/{split.slug}/without-answer",
+                "publication": board.current_id,
+                "hidden": split.slug,
+                "dev": split.dev_twin.slug,
+                "hidden_item": split.version.items.first().name,
+                "dev_item": split.dev_twin.version.items.first().name,
+                "hidden_run": shared.runs.get(kind="hidden", **runs).pk,
+                "shared_run": shared.runs.get(kind="dev", **runs).pk,
+            }
+        )
+    return world
