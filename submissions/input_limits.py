@@ -11,6 +11,8 @@ from django.core.exceptions import (
     TooManyFieldsSent,
     TooManyFilesSent,
 )
+from django.core.signals import request_started
+from django.dispatch import receiver
 from django.http import (
     Http404,
     HttpRequest,
@@ -21,6 +23,7 @@ from django.http import (
 )
 from django.http.multipartparser import MultiPartParserError
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import parse_header_parameters
 
 from submissions.refusals import is_for_api, refusal
 
@@ -29,6 +32,25 @@ PAGE_METHODS = ("GET", "HEAD", "POST", "OPTIONS")
 MAX_ID = 2**63 - 1
 # Others can decode to half a surrogate pair, or not to text at all.
 CHARSETS = ("utf-8", "ascii", "iso8859-1")
+_UNREADABLE = "blameboard.unreadable"
+
+
+@receiver(request_started)
+def _screen_headers(environ: dict[str, Any], **_: object) -> None:
+    """Django decodes the query by the named charset before any middleware could catch an error."""
+    if "\\000" in environ.get("HTTP_COOKIE", ""):  # An escaped NUL, which PostgreSQL refuses.
+        del environ["HTTP_COOKIE"]
+    if not (content_type := environ.get("CONTENT_TYPE")):
+        return
+    try:
+        charset = parse_header_parameters(content_type)[1].get("charset", "utf-8")
+        is_readable = codecs.lookup(charset).name in CHARSETS
+    except (LookupError, ValueError):
+        is_readable = False
+    if not is_readable:
+        environ |= {"CONTENT_TYPE": "", _UNREADABLE: True}
+    elif environ.get("QUERY_STRING", "").count("&") >= settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:
+        environ["CONTENT_TYPE"] = ""  # So that the query is refused below, and not before.
 
 
 class InputLimitMiddleware(MiddlewareMixin):
@@ -37,8 +59,7 @@ class InputLimitMiddleware(MiddlewareMixin):
     ) -> HttpResponse | None:
         if request.method not in PAGE_METHODS and not is_for_api(request):
             return HttpResponseNotAllowed(PAGE_METHODS)
-        if request.encoding and codecs.lookup(request.encoding).name not in CHARSETS:
-            request.encoding = None
+        if _UNREADABLE in request.META:
             return refusal(request, 415, "Not understood", "Send the request as UTF-8.")
         if len(request.path) + len(request.META.get("QUERY_STRING", "")) > MAX_ADDRESS_LENGTH:
             detail = f"An address may have {MAX_ADDRESS_LENGTH:,} characters, with its query."
@@ -47,10 +68,12 @@ class InputLimitMiddleware(MiddlewareMixin):
         if "\0" in request.path or any(type(n) is int and n > MAX_ID for n in named.values()):
             raise Http404
         try:
-            # The API reads a body only once it knows who sent it.
-            has_form = request.method == "POST" and not is_for_api(request)
-            if _has_nul(request.GET) or (has_form and _has_nul(request.POST)):
-                return refusal(request, 400, "Not understood", "A field holds a NUL character.")
+            # A form's own fields refuse it, and keep what else was sent.
+            if _has_nul(request.GET):
+                return refusal(request, 400, "Not understood", "The query holds a NUL character.")
+            if request.method == "POST" and not is_for_api(request):
+                # Read now, as the CSRF check would raise past us. The API first asks who sent it.
+                request.POST  # noqa: B018
         except Exception as error:
             if (response := self.process_exception(request, error)) is None:
                 raise

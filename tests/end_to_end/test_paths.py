@@ -96,6 +96,11 @@ def visitor(page, url):
         follow(page, name)
     page.goto(f"{url}/nowhere/")
     check_page(page)
+    page.get_by_role("link", name="API").click()  # A library's page, under our policy.
+    page.locator(".opblock-summary", has_text="/api/v1/splits/").first.click()
+    for name in ("Try it out", "Execute"):
+        page.get_by_role("button", name=name).click()
+    expect(page.locator(".live-responses-table")).to_contain_text("causal-dev")
 
 
 def researcher(page, url):

@@ -32,7 +32,7 @@ def test_a_query_is_taken_up_to_its_limit(client, url, most, more, status, words
     "body, kind, status, words",
     [
         ("a&" * 1000 + "a", FORM, 413, "1,000 fields"),
-        ("username=a%00b", FORM, 400, "NUL"),
+        ("username=a%00b", FORM, 200, "Null characters are not allowed"),
         ("username=a", f"{FORM}; charset=latin-1", 400, "UTF-8"),
         ("username=%2B2AA-", f"{FORM}; charset=utf-7", 415, "UTF-8"),
         ("username=a", f"{FORM}; charset=hex", 415, "UTF-8"),
@@ -42,6 +42,28 @@ def test_a_query_is_taken_up_to_its_limit(client, url, most, more, status, words
 )
 def test_a_form_past_a_limit_is_refused_on_a_page(client, body, kind, status, words):
     assert_refused(client.generic("POST", "/sign-in/", body, kind), status, words)
+
+
+@pytest.mark.parametrize(
+    "parameter, query, status",
+    [
+        ("charset=idna", "a=%ff", 415),
+        ("charset=undefined", "a=b", 415),
+        ("charset*=none''%41", "", 415),
+        ("charset*=utf-8''a%00b", "", 415),
+        ("charset=UTF-8", "a&" * 1000, 413),
+        ("charset=UTF-8", "a=%ff", 200),
+    ],
+    ids=range(6),
+)
+def test_a_charset_cannot_break_the_reading_of_a_query(client, parameter, query, status):
+    response = client.get(f"/splits/?{query}", CONTENT_TYPE=f"text/plain; {parameter}")
+    assert response.status_code == status
+
+
+def test_a_session_cookie_with_a_nul_is_not_looked_up(client, django_assert_num_queries):
+    with django_assert_num_queries(0):
+        assert client.get("/team/", HTTP_COOKIE=r'sessionid="aaaaaaaa\000"').status_code == 302
 
 
 @pytest.mark.parametrize("url", ["/report/", "/api/v1/reported/"])
