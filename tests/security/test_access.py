@@ -47,7 +47,8 @@ def site(django_db_setup, django_db_blocker):
     """The world, and all that was mailed and logged while it was made."""
     mail.outbox, log, root = [], BufferingHandler(10**6), logging.getLogger()
     level = root.level
-    with django_db_blocker.unblock(), override_settings(HAS_MAIL=True):
+    keys = {"SPLIT_KEY": "5b" * 32, "CAUSAL_SEED": "c4" * 16}  # The same splits on every run.
+    with django_db_blocker.unblock(), override_settings(HAS_MAIL=True, **keys):
         root.addHandler(log)
         root.setLevel(logging.INFO)
         try:

@@ -15,7 +15,6 @@ from audits.jobs import flag_item
 from audits.models import Flag
 from benchmarks import importing, versions
 from benchmarks.models import Split
-from benchmarks.traces import Label
 from benchmarks.tracks import TRACKS
 from judges import labels, sampling
 from judges.calibrations import request_calibration
@@ -121,8 +120,8 @@ def _provide(body):
 
 def _import_splits():
     ResourceClass.objects.create(name="standard")
-    label = Label(agent="Bob", step=1)
-    traces = [make_trace(n, source="Tiny").model_copy(update={"label": label}) for n in range(8)]
+    # The method misses these: a high score on public labels would have it held.
+    traces = [make_trace(n, source="Tiny", agent="Alice", step=2) for n in range(8)]
     with patch.object(importing, "add_version", _add_marked_version):
         importing.import_causal(10)
         importing.import_causal_tracks(4)
