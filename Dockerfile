@@ -13,6 +13,7 @@ RUN python3 -m venv /opt/blameboard \
 FROM ${BASE_IMAGE}
 COPY --from=build /opt/blameboard /opt/blameboard
 RUN echo 'blameboard:x:10001:10001::/data:/bin/false' >> /etc/passwd \
+    && echo 'blameboard:x:10001:' >> /etc/group \
     && install -d -o 10001 -g 10001 -m 700 /data /backups
 ENV PATH=/opt/blameboard/bin:$PATH BLAMEBOARD_HOME=/data BLAMEBOARD_LOG_FORMAT=json
 USER 10001:10001
