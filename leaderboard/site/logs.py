@@ -43,3 +43,4 @@ LOGGING = {
 @setup_logging.connect
 def _leave_logging_alone(**_: object) -> None:
     """With a receiver, Celery sets no level or format of its own."""
+    logging.captureWarnings(True)  # As it would have.
