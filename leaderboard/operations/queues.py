@@ -13,6 +13,7 @@ from audits.models import Audit
 from judges.models import Bench, Calibration
 from judges.tasks import is_judging_due
 from submissions.models import Run, Worker
+from submissions.models.runs import Lock
 from submissions.pages.access import SignedIn, maintainer_required
 from submissions.runs.queue import live_workers, queued
 
@@ -68,6 +69,7 @@ def queues(request: SignedIn) -> HttpResponse:
         "now": timezone.now(),
         "waiting": waiting(),
         "running": running.order_by("pk")[:MOST_ROWS],
+        "locks": Lock.objects.filter(expires_at__gt=timezone.now()).order_by("name"),
         "stuck": runs.filter(stuck)[:MOST_ROWS],
         "audits": Audit.objects.filter(finished_at=None).exclude(problem="")[:MOST_ROWS],
         "bench": Bench.load(),

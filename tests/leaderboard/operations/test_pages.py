@@ -10,6 +10,7 @@ from audits.scheduling import schedule
 from judges.models import Calibration
 from leaderboard.operations.queues import waiting
 from submissions.models import Run, Submission, Worker
+from submissions.models.runs import Lock
 from tests.support.site import make_maintainer, make_member, make_splits, submit_archive
 
 pytestmark = pytest.mark.django_db
@@ -42,6 +43,7 @@ def busy():
     )
     Worker.objects.create(name="alpha", seen_at=now)
     Worker.objects.create(name="beta", seen_at=now - timedelta(hours=1), engine_problem="None.")
+    Lock.objects.create(name="judging", holder=uuid.uuid4(), expires_at=now + timedelta(minutes=1))
     Calibration.objects.create()
     schedule()
 
@@ -67,7 +69,7 @@ def test_the_page_shows_leases_faults_and_workers(busy, client):
         "gone",
     ):
         assert text in page
-    assert "No worker is running" not in page
+    assert "holds: judging." in page and "No worker is running" not in page
 
 
 def test_the_page_is_for_maintainers(client):
