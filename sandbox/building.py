@@ -37,10 +37,10 @@ def ensure_base_image(client: docker.DockerClient) -> str:
     name = base_image()
     with engine_faults(f"get {name}"):
         try:
-            try:
+            with suppress(ImageNotFound):
                 client.images.get(name)
-            except ImageNotFound:
-                _pull(client, name)
+                return name
+            _pull(client, name)  # In a handler, its errors would give that one as their cause.
         except (APIError, TimeoutError) as error:
             raise InputError(
                 f"The base image {name} cannot be had: {explain(error)}. {BASE_REMEDY}"
