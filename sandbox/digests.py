@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from benchmarks.hashing import JsonObject, digest
-from benchmarks.traces import traces_digest as traces_digest
 
 DIGEST_FORMAT = 1
 

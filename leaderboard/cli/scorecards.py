@@ -20,10 +20,11 @@ def print_scorecard(card: "Scorecard", task: str = "attribute") -> None:
     out.print(_table(card))
     _print_meanings(card, task)
     if card.baselines:
-        guess = card.baselines.constant_prediction
+        guess, pair = card.baselines.constant_prediction, card.baselines.constant_pair
         out.print(
             f"Constant always answers {guess['agent']!r} and step {guess['step']}, "
-            "the commonest labels of these items."
+            "the commonest labels of these items. "
+            f"For Both it answers the commonest pair, {pair['agent']!r} and step {pair['step']}."
         )
     if "layer" in card.breakdowns:  # Real traces have only a length, which --json gives.
         _print_breakdowns(card)

@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from benchmarks.errors import InputError
-from benchmarks.traces import Trace
+from benchmarks.traces import Trace, traces_digest
 from benchmarks.tracks import TRACKS
 from leaderboard.cli.output import err
 from leaderboard.cli.trial_reports import Report, progress
 from sandbox.bundles import Bundle
-from sandbox.digests import traces_digest
 from sandbox.gateway.providers import Model
 from sandbox.instances import Launcher
 from sandbox.manifests import MAX_NAME_LENGTH, make_manifest

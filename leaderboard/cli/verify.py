@@ -32,10 +32,10 @@ def verify(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a method against a bundle's recording, and score it. Exits 1 if not reproduced."""
+    from benchmarks.traces import traces_digest
     from leaderboard.cli.trial_recordings import replayed
     from leaderboard.cli.trial_reports import explain_failures
     from sandbox.bundles import read_bundle
-    from sandbox.digests import traces_digest
 
     bundle = read_bundle(path)
     manifest = bundle.manifest

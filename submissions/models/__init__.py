@@ -1,5 +1,6 @@
 from submissions.models.accounts import Invitation, Team, User
 from submissions.models.downloads import DownloadCount
+from submissions.models.rates import RateWindow
 from submissions.models.reported import ReportedRun
 from submissions.models.runs import Prediction, Run, Score, Worker
 from submissions.models.spending import Budgets, Charge, RegisteredModel
@@ -13,6 +14,7 @@ __all__ = [
     "Invitation",
     "Method",
     "Prediction",
+    "RateWindow",
     "RegisteredModel",
     "ReportedRun",
     "ResourceClass",

@@ -40,5 +40,4 @@ class OpenLabels:
     def score(self, predictions: dict[str, JsonObject]) -> Result:
         """An item with no prediction is wrong."""
         pairs = ((truth, predictions.get(name)) for name, truth in self.truths.items())
-        headlines = [metric for metric in ATTRIBUTION.metrics if metric.headline]
-        return summarise(mark(ATTRIBUTION, pairs), self._groups, headlines)
+        return summarise(mark(ATTRIBUTION, pairs), self._groups, ATTRIBUTION.headlines)

@@ -1,11 +1,9 @@
 """Reading a reported file, with the readers of `blameboard score`."""
 
 import json
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from benchmarks.errors import InputError
-from benchmarks.formats.predictions import read_predictions
+from benchmarks.formats.predictions import parse_predictions
 from benchmarks.formats.text import MEGABYTE
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Split, Success
@@ -27,18 +25,16 @@ def read_reported(
         )
     traces = [item.trace() for item in open_items(split).select_related("input", "truth")]
     passed_over = _ids_beside(split) - {trace.id for trace in traces}
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "predictions")).write_bytes(data)
-        try:
-            entries = [each for each in read_predictions(path) if each.id not in passed_over]
-            if not entries:
-                raise InputError(f"{path}: no prediction is for {split}. Check the split.")
-            paired = pair_entries(entries, traces).entries
-        except InputError as error:
-            # The readers speak of a path and of the options of `score`.
-            cause, advice, _ = str(error).replace(str(path), name).partition("Check --data")
-            part = "" if split.labels_are_public else ": only its dev items are scored"
-            raise InputError(cause + (f"Check the split{part}." if advice else "")) from None
+    try:
+        entries = [each for each in parse_predictions(data, name) if each.id not in passed_over]
+        if not entries:
+            raise InputError(f"{name}: no prediction is for {split}. Check the split.")
+        paired = pair_entries(entries, traces).entries
+    except InputError as error:
+        # The readers speak of the options of `score`.
+        cause, advice, _ = str(error).partition("Check --data")
+        part = "" if split.labels_are_public else ": only its dev items are scored"
+        raise InputError(cause + (f"Check the split{part}." if advice else "")) from None
     predictions = {id: entry.prediction(first_step) for id, entry in paired.items()}
     return predictions, plausibility_warnings(traces, paired, first_step)
 
