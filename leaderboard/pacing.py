@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-REST_PER_SECOND_OF_WORK = 4
+REST_PER_SECOND_OF_WORK = 7
 
 
 class Pacer:

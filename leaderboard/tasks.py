@@ -1,5 +1,4 @@
 from celery import shared_task
-from django.conf import settings
 from django.core.management import call_command
 
 from leaderboard import pipeline
@@ -7,7 +6,7 @@ from leaderboard.pacing import Pacer
 from leaderboard.site.celery import prune_broker
 from submissions.uploads import discard_stale
 
-_pacer = Pacer(longest_rest=settings.LEASE_SECONDS / 12)
+_pacer = Pacer(longest_rest=5)
 
 
 @shared_task

@@ -1,9 +1,13 @@
 """Telling the pipeline that something may be ready."""
 
+import logging
 import time
 
 from celery import current_app
 from django.db import transaction
+from kombu.exceptions import OperationalError
+
+logger = logging.getLogger(__name__)
 
 
 def wake_pipeline() -> None:
@@ -12,4 +16,7 @@ def wake_pipeline() -> None:
 
 
 def _send() -> None:
-    current_app.send_task("leaderboard.tasks.advance", [time.time()], retry=False)
+    try:
+        current_app.send_task("leaderboard.tasks.advance", [time.time()], retry=False)
+    except OperationalError as error:
+        logger.warning("The broker does not answer: %s", error)

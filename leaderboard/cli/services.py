@@ -145,5 +145,5 @@ class Services:
             except Exception:
                 logger.exception("The worker's upkeep failed, and will be tried again.")
             connection.close()
-            if self._stopping.wait(min(settings.LEASE_SECONDS / 12, 5)):
+            if self._stopping.wait(min(settings.LEASE_SECONDS / 2, 5)):
                 return

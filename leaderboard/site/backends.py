@@ -22,8 +22,11 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL: str = env.str("BROKER_URL", f"sqla+sqlite:///{BROKER_FILE}?timeout=20")
-# A busy worker must not hold back a message that would wake an idle one. Redis alone can do this.
-CELERY_WORKER_DISABLE_PREFETCH = CELERY_BROKER_URL.startswith("redis")
+if CELERY_BROKER_URL.startswith("redis"):
+    # A busy worker must not hold back a message that would wake an idle one.
+    CELERY_WORKER_DISABLE_PREFETCH = True
+    # No request waits for a broker that is down. Workers reconnect by rules of their own.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 3}
 
 TASKS_FOLDER = HOME / "tasks"  # This host's copy of what the store has.
 MEDIA_ROOT = HOME / "blobs"

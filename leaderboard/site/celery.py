@@ -15,6 +15,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard.site.settings")
 AUDIT_QUEUE, CONTROL_QUEUE, SANDBOX_QUEUE = "audit", "control", "sandbox"
 JUDGE_QUEUE, MAIL_QUEUE = "judge", "mail"
 QUEUES = (CONTROL_QUEUE, SANDBOX_QUEUE, AUDIT_QUEUE, JUDGE_QUEUE, MAIL_QUEUE)
+ADVANCE_SECONDS = settings.LEASE_SECONDS / 6
 
 # As a transport option this would be passed on to SQLAlchemy, which refuses it.
 Transport.polling_interval = 0.1
@@ -36,7 +37,11 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     beat_schedule={
-        "advance": {"task": "leaderboard.tasks.advance", "schedule": settings.LEASE_SECONDS / 6},
+        "advance": {
+            "task": "leaderboard.tasks.advance",
+            "schedule": ADVANCE_SECONDS,
+            "options": {"expires": ADVANCE_SECONDS},  # By then the next one has come.
+        },
         "tidy": {"task": "leaderboard.tasks.tidy", "schedule": 600},
     },
 )
