@@ -7,7 +7,7 @@ import pytest
 
 from audits.tasks import audit
 from judges.tasks import judge_what_is_due
-from tests.support import browser, images, services
+from tests.support import browser, clusters, disks, images, services
 
 SLOW_FIXTURES = {"chromium", "engine_address", "postgresql_url"}
 
@@ -106,6 +106,18 @@ def redis_url():
 @pytest.fixture(scope="session")
 def s3_settings():
     yield from started(services.s3_server)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """With short leases, which also shorten every pause before a retry."""
+    with ExitStack() as stack:
+        with skip_if_unavailable():
+            services.program("busybox")
+            disk = stack.enter_context(disks.small_disk(300))
+            rules = {"LEASE_SECONDS": 4, "HIDDEN_RUN_QUOTA": 20, "MAX_ACTIVE_SUBMISSIONS": 20}
+            made = stack.enter_context(clusters.cluster(disk, ("--without", "audit"), **rules))
+        yield made
 
 
 @pytest.fixture(scope="session")

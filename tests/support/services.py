@@ -34,12 +34,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=30, what="the condition"):
+def wait_for(condition, seconds=30, what="the condition", every=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting for {what} after {seconds} s")
-        time.sleep(0.05)
+        time.sleep(every)
     return result
 
 
@@ -50,9 +50,9 @@ def answers(address):
 
 
 @contextmanager
-def short_folder():
+def short_folder(parent=None):
     # Not pytest's folder: a socket's path may have about 100 characters.
-    folder = Path(tempfile.mkdtemp(prefix="bb", dir="/tmp"))
+    folder = Path(tempfile.mkdtemp(prefix="bb", dir=parent or "/tmp"))
     try:
         yield folder
     finally:
@@ -84,10 +84,15 @@ class Server:
     stop_signal = signal.SIGTERM
     options = {}
 
+    def __init__(self, disk=None):
+        """Its data is kept on `disk`, if one is given. Its log and sockets never are."""
+        self._disk = disk
+
     def __enter__(self):
         self._folders, self._running = ExitStack(), ExitStack()
         with self._folders as cleanup:
             self.folder = cleanup.enter_context(short_folder())
+            self.data = cleanup.enter_context(short_folder(self._disk))
             self.port = free_port()
             self.argv = self.prepare(cleanup)
             self.start()
@@ -122,12 +127,10 @@ class Engine(Server):
             raise Unavailable("a private Docker engine needs root")
         (folder / "daemon.json").write_text("{}")
         self.address = f"unix://{folder}/docker.sock"
-        # The engine leaves its default network namespace mounted.
-        unmount = ["umount", folder / "exec/netns/default"]
-        cleanup.callback(subprocess.run, unmount, capture_output=True)
+        cleanup.callback(self._unmount)
         return [
             *(dockerd, "--config-file", folder / "daemon.json", "-H", self.address),
-            *("--data-root", folder / "data", "--exec-root", folder / "exec"),
+            *("--data-root", self.data, "--exec-root", folder / "exec"),
             *("--pidfile", folder / "pid", "--bridge=none", "--iptables=false"),
             *("--ip6tables=false", "--ip-forward=false", "--ip-masq=false"),
         ]
@@ -135,7 +138,16 @@ class Engine(Server):
     def is_ready(self):
         return answers(f"{self.folder}/docker.sock")
 
+    def _unmount(self):
+        """The engine leaves its default network namespace mounted, and more if it is killed."""
+        for line in reversed(Path("/proc/mounts").read_text().splitlines()):
+            point = Path(line.split()[1])
+            if point.is_relative_to(self.folder) or point.is_relative_to(self.data):
+                subprocess.run(["umount", "--lazy", point], capture_output=True)
+
     def start(self):
+        # Or it would wait for the containerd of a killed engine, which dies with that.
+        (self.folder / "exec/containerd/containerd.pid").unlink(missing_ok=True)
         super().start()
         self.client = docker.DockerClient(self.address)
         self.client.ping()
@@ -149,8 +161,9 @@ class Postgresql(Server):
         self._initdb = Path(program("initdb", *folders)).resolve()
         if os.geteuid() == 0:  # It refuses to run as root.
             self.options = {"user": "nobody"}
-            shutil.chown(self.folder, **self.options)
-        data = self.folder / "data"
+            for folder in (self.folder, self.data):
+                shutil.chown(folder, **self.options)
+        data = self.data
         argv = [self._initdb, "-D", data, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(argv, check=True, capture_output=True, cwd=self.folder, **self.options)
         self.url = f"postgres://test@127.0.0.1:{self.port}/postgres"
@@ -188,8 +201,8 @@ class Minio(Server):
             "MINIO_UPDATE": "off",  # Or it would ask its makers for a newer release.
         }
         self.options = {"env": {"HOME": str(self.folder), "PATH": os.environ["PATH"], **own}}
-        (self.folder / "data" / self.settings["S3_BUCKET"]).mkdir(parents=True)
-        return [server, "server", "--quiet", "--address", f"127.0.0.1:{self.port}", "data"]
+        (self.data / self.settings["S3_BUCKET"]).mkdir()
+        return [server, "server", "--quiet", "--address", f"127.0.0.1:{self.port}", self.data]
 
     def is_ready(self):
         address = f"{self.settings['S3_ENDPOINT']}/minio/health/cluster"
