@@ -54,7 +54,7 @@ def _die_with_parent() -> None:
         os.kill(os.getpid(), signal.SIGKILL)
 
     if sys.platform == "linux":  # The kernel does it, which spares a thread in what will fork.
-        from celery.platforms import set_pdeathsig
+        from celery.platforms import set_pdeathsig  # type: ignore[attr-defined]
 
         set_pdeathsig("SIGKILL")
         if os.getppid() != parent.pid:

@@ -32,6 +32,8 @@ app.conf.update(
     },
     task_ignore_result=True,
     worker_prefetch_multiplier=1,
+    # It concerns no task of ours, as all are acknowledged early. Left unset, it draws a warning.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     broker_connection_retry_on_startup=True,

@@ -3,7 +3,6 @@
 from tests.bench.measuring import Measurement
 from tests.support import images
 from tests.support.clusters import cluster
-from tests.support.model_runs import ASKS, completion
 from tests.support.provider import scripted_provider
 from tests.support.services import wait_for
 
@@ -12,12 +11,13 @@ SUBMISSIONS, ITEMS, PROVIDER_SECONDS = 4, 12, 1.0
 PREPARE = f"""
 from benchmarks.importing import import_own
 from submissions.models import ResourceClass
-from tests.support.model_runs import grant, register
+from tests.support.model_runs import ASKS, grant, register
 from tests.support.site import make_member, make_trace
 import_own("Slow", [make_trace(n) for n in range({ITEMS})])
 ResourceClass.objects.update(containers=1)
 register("URL")
 grant(make_member(), 100)
+print(json.dumps(ASKS.replace("NOISE", "''")))
 """
 SUBMIT = """
 from pathlib import Path
@@ -34,14 +34,14 @@ with transaction.atomic():
 def measure(folder):
     archive = folder / "image.tar"
     with (
-        scripted_provider(lambda body: completion(), delay=PROVIDER_SECONDS) as provider,
+        scripted_provider(lambda body: "1", delay=PROVIDER_SECONDS) as provider,
         cluster(BASE_IMAGE=images.PYTHON_BASE, MAX_ACTIVE_SUBMISSIONS=SUBMISSIONS) as both,
     ):
-        both.site.python(PREPARE.replace("URL", provider.url))
+        method = both.site.python(PREPARE.replace("URL", provider.url))
         for host in both.hosts:
             engine = host.engine.client
             base = images.import_python_base(engine)
-        image = images.script_image(engine, base, ASKS.replace("NOISE", "''"))
+        image = images.script_image(engine, base, method)
         archive.write_bytes(b"".join(engine.api.get_image(image)))
         both.hosts[0].engine.client.images.load(archive.read_bytes())  # No trial pays for loading.
 

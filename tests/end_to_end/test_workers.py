@@ -30,10 +30,8 @@ done
 """
 PAUSING = METHOD.replace("BODY", "step=1; reason=$count; [ $count != 3 ] || sleep 600")
 # Right on the questions from 0 to LAST.
-STEADY = METHOD.replace(
-    "BODY",
-    "case $line in *'Question '[0-LAST]'?'*) step=1;; *) step=3;; esac; reason=${#line}; sleep 0.15",
-)
+KNOWS = "case $line in *'Question '[0-LAST]'?'*) step=1;; *) step=3;; esac"
+STEADY = METHOD.replace("BODY", KNOWS + "; reason=${#line}; sleep 0.15")
 
 FILL = f"""
 from knox.models import AuthToken
