@@ -45,10 +45,7 @@ def measure(folder):
         archive.write_bytes(b"".join(engine.api.get_image(image)))
         both.hosts[0].engine.client.images.load(archive.read_bytes())  # No trial pays for loading.
 
-        def trial(workers):
-            both.hosts[workers - 1].start("--slots", 1)
-            seen = "SELECT 1 FROM submissions_worker"
-            wait_for(lambda: len(both.rows(seen)) == workers, 90, "the workers")
+        def trial():
             calls = len(provider.requests)
             ids = both.site.python(SUBMIT.format(archive=str(archive), count=SUBMISSIONS))
             runs = "FROM submissions_run WHERE submission_id = ANY(%s)"
@@ -59,7 +56,12 @@ def measure(folder):
             made = "SELECT max(created_at) FROM submissions_submission"
             return (end - both.column(made)[0]).total_seconds(), len(provider.requests) - calls
 
-        (one, calls), (two, again) = trial(1), trial(2)
+        for host in both.hosts:
+            host.start("--slots", 1)
+        wait_for(lambda: len(both.rows("SELECT 1 FROM submissions_worker")) == 2, 90, "the workers")
+        two, calls = trial()  # First, so that cold starts count against the target.
+        both.hosts[1].stop()
+        one, again = trial()
     assert calls == again >= SUBMISSIONS * ITEMS
     yield Measurement(
         "two workers against one",
