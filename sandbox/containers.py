@@ -138,6 +138,10 @@ class ContainerLauncher:
             # Asking which engine this is would slow every start.
             if "unknown mount option" not in str(error.explanation):
                 raise
+            if self.runtime or self.limits.gpus:
+                raise PlatformFault(
+                    "Podman ignores the runtime and the GPUs that it is asked for. Use Docker."
+                ) from error
             created = create(podman=True)
         for warning in created.get("Warnings") or []:
             if LIMIT_DISCARDED.search(warning):

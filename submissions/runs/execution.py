@@ -13,10 +13,10 @@ from sandbox.engine import EngineUnavailable, connect
 from sandbox.gateway.gateway import Gateway
 from sandbox.gateway.providers import ProviderClient, ProviderFault
 from sandbox.gateway.wallet import BudgetSpent, Wallet
+from sandbox.instances import Launcher
 from sandbox.lanes import run_lanes
 from sandbox.outcomes import Ending, PlatformFault
 from sandbox.replay import replay
-from sandbox.runner import Launcher
 from submissions import budgets
 from submissions.models import Budgets, Run
 from submissions.runs import leases, pauses, transitions

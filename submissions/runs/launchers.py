@@ -11,9 +11,9 @@ from docker import DockerClient
 from methods.catalog import local_command
 from sandbox.containers import ContainerLauncher
 from sandbox.images import ensure_image
+from sandbox.instances import Launcher
 from sandbox.limits import Limits
 from sandbox.processes import ProcessLauncher
-from sandbox.runner import Launcher
 from submissions.blobs import open_parts
 from submissions.models import Run
 

@@ -9,9 +9,9 @@ import docker
 import pytest
 
 from sandbox.containers import ContainerLauncher, remove_containers
+from sandbox.lanes import run_lanes
 from sandbox.limits import Limits
 from sandbox.outcomes import ErrorKind, PlatformFault
-from sandbox.runner import run_jobs
 from tests.support import images
 from tests.support.forwarding import forwarded
 from tests.support.runs import OBEDIENT, errors, jobs_for, outcomes_of
@@ -157,7 +157,7 @@ def test_an_image_cannot_choose_its_own_rules(engine, python_base, launcher, lab
     """
     jobs = jobs_for(checks, "open('/data/new', 'w')", "open('/relative/new', 'w')")
     outcomes, seen = [], {}
-    run_jobs(
+    run_lanes(
         hostile,
         jobs,
         outcomes.append,
@@ -216,7 +216,7 @@ def test_a_container_that_the_engine_stops_is_a_platform_fault(engine, launcher,
         running(engine, labels).stop()
 
     with pytest.raises(PlatformFault, match="engine stopped"):
-        run_jobs(launcher(), jobs_for(""), outcomes.append, before_first_item=stop)
+        run_lanes(launcher(), jobs_for(""), outcomes.append, before_first_item=stop)
     assert outcomes == []
 
 
@@ -224,7 +224,7 @@ def test_a_lost_engine_is_a_platform_fault(engine, engine_address, launcher, lab
     outcomes = []
     with forwarded(engine_address) as (address, cut), pytest.raises(PlatformFault):
         remote = launcher(client=docker.DockerClient(address))
-        run_jobs(remote, jobs_for(""), outcomes.append, before_first_item=cut)
+        run_lanes(remote, jobs_for(""), outcomes.append, before_first_item=cut)
     assert outcomes == []
     [left] = engine.containers.list(all=True, filters={"label": "=".join(*labels.items())})
     assert left.wait(timeout=20)["StatusCode"] == 0  # Its input closed, as when a worker dies.
@@ -250,7 +250,7 @@ def test_a_remote_engine_carries_large_requests(engine_address, launcher, tmp_pa
 
 def test_an_error_in_a_callback_passes_through_and_the_container_goes(launcher):
     with pytest.raises(ZeroDivisionError):
-        run_jobs(launcher(), jobs_for("", ""), lambda _: 1 / 0)
+        run_lanes(launcher(), jobs_for("", ""), lambda _: 1 / 0)
 
 
 def test_a_container_can_join_the_network_of_another(engine, obedient, launcher, labels):

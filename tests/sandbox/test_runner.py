@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from sandbox import exchange
+from sandbox.lanes import run_lanes
 from sandbox.limits import Limits
 from sandbox.outcomes import Ending, ErrorKind, Job
 from sandbox.processes import ProcessLauncher
-from sandbox.runner import run_jobs
 from tests.support.runs import OBEDIENT, errors, jobs_for, outcomes_of
 from tests.support.services import wait_for
 
@@ -30,7 +30,7 @@ def method(source=OBEDIENT, **limits):
 
 def run(launcher, jobs, **callbacks):
     outcomes = []
-    return run_jobs(launcher, jobs, outcomes.append, **callbacks), outcomes
+    return run_lanes(launcher, jobs, outcomes.append, **callbacks), outcomes
 
 
 def test_requests_start_with_the_id_and_never_hold_the_key():
@@ -180,7 +180,7 @@ def test_an_interruption_ends_the_wait_for_a_reply(tmp_path):
 def test_the_caller_hears_once_before_the_first_item():
     events = []
     jobs = jobs_for("1/0", "")
-    run_jobs(method(), jobs, events.append, before_first_item=lambda: events.append("start"))
+    run_lanes(method(), jobs, events.append, before_first_item=lambda: events.append("start"))
     assert events[0] == "start" and len(events) == 3
 
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from benchmarks.tracks.attribution import Attribution
 from benchmarks.tracks.base import Setting
+from sandbox.lanes import run_lanes
 from sandbox.outcomes import Job
-from sandbox.runner import run_jobs
 
 # Runs each item's question as code and then replies, so that one method can play every part.
 OBEDIENT = """
@@ -32,7 +32,7 @@ def jobs_for(*questions, padding=0):
 
 def outcomes_of(launcher, *questions, padding=0):
     outcomes = []
-    run_jobs(launcher, jobs_for(*questions, padding=padding), outcomes.append)
+    run_lanes(launcher, jobs_for(*questions, padding=padding), outcomes.append)
     return outcomes
 
 
