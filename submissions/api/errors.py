@@ -1,8 +1,10 @@
 """Every refusal of the API is a JSON object whose `detail` is one readable sentence."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
+from django.db import InterfaceError, OperationalError
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -10,6 +12,8 @@ from rest_framework.views import exception_handler
 from benchmarks.errors import InputError
 from submissions.quotas import QuotaSpent
 from submissions.uploads import WrongOffset
+
+logger = logging.getLogger(__name__)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -25,6 +29,9 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": detail, "fields": fields}, status=400)
     if isinstance(error, UnicodeDecodeError):  # As from a token's header.
         return Response({"detail": "The request has text that is not UTF-8."}, status=400)
+    if isinstance(error, OperationalError | InterfaceError):  # The command tries a 503 again.
+        logger.error("The database does not answer.", exc_info=error)
+        return Response({"detail": "The database does not answer. Try again."}, status=503)
     return exception_handler(error, context)
 
 

@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from benchmarks.errors import InputError
+from submissions.blobs import StorageFault
 from submissions.models import User
 
 View = Callable[..., HttpResponse]
@@ -48,7 +49,7 @@ def maintainer_required(view: View) -> View:
 def refusal_shown(where: HttpRequest | BaseForm) -> Iterator[None]:
     try:
         yield
-    except InputError as error:
+    except (InputError, StorageFault) as error:
         if isinstance(where, BaseForm):
             where.add_error(None, str(error))
         else:

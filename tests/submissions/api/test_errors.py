@@ -1,7 +1,11 @@
 import json
+from unittest.mock import patch
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import OperationalError
 
+from submissions.blobs import StorageFault
 from tests.support.site import api_client, make_member, make_splits, submit_archive, upload_archive
 
 ODD = ["a\0b", "\ud800", "x" * 3000, 10**400, -(10**400), None, {"\ud800": 1}, [["\ud800"]]]
@@ -66,3 +70,18 @@ def test_an_odd_value_in_any_field_is_refused(ada, bodies):
 def test_a_body_that_is_not_json_is_refused(ada, bodies, body, kind):
     for method, url in bodies:
         assert_refused(api_client(ada).generic(method, f"/api/v1/{url}", body, kind), url)
+
+
+def test_a_database_outage_asks_to_try_again(ada):
+    with patch("submissions.uploads.begin", side_effect=OperationalError):
+        response = api_client(ada).post("/api/v1/uploads/", {"size": 1}, format="json")
+    assert (response.status_code, response.json()["detail"][-10:]) == (503, "Try again.")
+
+
+def test_a_failing_store_is_told_on_the_form(ada, client):
+    client.force_login(ada)
+    with patch("submissions.uploads.append", side_effect=StorageFault):
+        page = client.post("/submit/", {"archive": SimpleUploadedFile("m.tar", b"x")})
+    assert (
+        page.status_code == 200 and str(StorageFault()) in page.context["form"].non_field_errors()
+    )
