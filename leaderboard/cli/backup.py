@@ -12,6 +12,7 @@ import typer
 from benchmarks.errors import InputError
 from benchmarks.hashing import JsonObject
 from leaderboard.cli.output import JsonFlag, out, print_json
+from leaderboard.cli.startup import point_to_demo
 from leaderboard.site.home import SETTINGS_FILE, make_folder, read_secrets
 from leaderboard.site.redaction import redact
 
@@ -27,6 +28,7 @@ def backup(
     from leaderboard.site.environment import HOME
 
     if not all(read_secrets(HOME).values()):
+        point_to_demo(HOME)
         raise InputError(f"There is no instance in {HOME}. Name its folder in BLAMEBOARD_HOME.")
     with _with_django("No backup was made"):
         from leaderboard.operations.backups.saving import save_backup

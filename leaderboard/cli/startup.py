@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 from benchmarks.errors import InputError
-from leaderboard.site.home import SECRETS, create_home, home_folder, read_secrets
+from leaderboard.site.home import SECRETS, SECRETS_FILE, create_home, home_folder, read_secrets
+
+DEMO_HOME = Path(".blameboard")
 
 
 def open_instance(*, create: bool = False) -> None:
@@ -18,6 +20,7 @@ def open_instance(*, create: bool = False) -> None:
     if create:
         create_home(home)
     elif not all(read_secrets(home).values()):
+        point_to_demo(home)
         raise InputError(
             f"There is no instance in {home}. Run `blameboard setup`, or set BLAMEBOARD_HOME. "
             "On another host than the instance's, set "
@@ -38,6 +41,15 @@ def open_instance(*, create: bool = False) -> None:
         call_command("migrate", verbosity=0)
     if create:
         _make_bucket()
+
+
+def point_to_demo(empty_home: Path) -> None:
+    """The demo has a home of its own, where other commands do not look."""
+    if os.path.isfile(DEMO_HOME / SECRETS_FILE):  # noqa: PTH113  # It may be unreadable.
+        raise InputError(
+            f"There is no instance in {empty_home}. "
+            f"For the demo's, in this folder, set BLAMEBOARD_HOME={DEMO_HOME}."
+        )
 
 
 def _make_scratch(home: Path) -> None:

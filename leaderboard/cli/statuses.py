@@ -56,10 +56,11 @@ def _print_report(client: "Client", report: JsonObject) -> None:
     if report["message"]:
         out.print(_progress(report) if report["state"] == "queued" else report["message"])
     if report["state"] != "failed":
-        table = plain_table("Split", "Setting", "Scores", "", "Errors")
+        table = plain_table("Split and setting", "Scores (95% interval)", "Errors")
+        table.columns[0].no_wrap = True
         for run in report["runs"]:
             if run["kind"] != "check":
-                table.add_row(run["split"], run["setting"], *_scores(run), _errors(run))
+                table.add_row(f"{run['split']}\n  {run['setting']}", _scores(run), _errors(run))
         out.print(table)
     if failing := next((r for r in report["runs"] if r["errors"] and not r["rounded"]), None):
         item = client.call("GET", f"runs/{failing['id']}/items/?failed=true")["items"][0]
@@ -72,14 +73,15 @@ def _print_report(client: "Client", report: JsonObject) -> None:
         out.print(f"It is private. To put it on the board: blameboard publish {report['id']}")
 
 
-def _scores(run: JsonObject) -> list[str]:
+def _scores(run: JsonObject) -> str:
     if not run["result"]:
-        return [run["note"] or run["state"], ""]
+        return str(run["note"] or run["state"])
     figures = ((title, run["result"]["metrics"].get(key)) for key, title in run["titles"].items())
-    return [
-        f"{title} {f['value']:.1%} ({100 * f['low']:.0f}–{100 * f['high']:.0f})" if f else ""
+    return "\n".join(
+        f"{title} {f['value']:.1%} ({100 * f['low']:.0f} to {100 * f['high']:.0f})"
         for title, f in figures
-    ]
+        if f
+    )
 
 
 def _errors(run: JsonObject) -> str:
