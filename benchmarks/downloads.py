@@ -112,7 +112,7 @@ def download_tasks(cache: Path) -> Path:
         except (FetchError, OSError) as error:
             raise InputError(
                 f"{file.folder}/{file.name} could not be downloaded from {file.url}: {error}. "
-                f"Pass --tasks with a folder that holds it, or set {TASKS_URL_VARIABLE} to a "
+                f"Put it under tasks/ in BLAMEBOARD_DATA, or set {TASKS_URL_VARIABLE} to a "
                 "mirror."
             ) from error
     return tasks

@@ -30,6 +30,7 @@ class RunReport(BaseModel):
     kind: str
     split: str
     split_title: str
+    track: str
     task: str
     titles: dict[str, str]  # Of its track's first two metrics, by key.
     setting: str
@@ -155,6 +156,7 @@ def _report_run(run: Run, done: dict[int, int], submission_ended: bool) -> RunRe
         kind=run.kind,
         split=split.slug,
         split_title=split.title,
+        track=split.track,
         task=TRACKS[split.track].task,
         titles={metric.key: metric.title for metric in TRACKS[split.track].metrics[:2]},
         setting=run.setting,

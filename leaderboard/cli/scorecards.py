@@ -36,7 +36,7 @@ def print_scorecard(card: "Scorecard", task: str = "attribute") -> None:
         print_items("No readable agent or step, so wrong on that part", card.unreadable)
     else:
         print_items("Failed, so wrong", card.unreadable)
-    print_items("Not scored, for want of a label", card.unlabelled)
+    print_items("Not scored, as they succeeded or have no label", card.unlabelled)
     print_items("Labelled step is past the trace's end", card.label_out_of_range)
 
 

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -97,7 +98,9 @@ def _valid(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str
 
 
 def _find(request: Request, id: int) -> Submission:
-    return get_object_or_404(visible_submissions(user_of(request)), pk=id)
+    if (found := visible_submissions(user_of(request)).filter(pk=id).first()) is None:
+        raise NotFound(f"Your team has no submission {id}.")
+    return found
 
 
 class SubmissionsView(APIView):

@@ -52,7 +52,7 @@ def test_tasks_are_cached_and_a_damaged_file_is_mended(serve, one_file, tmp_path
 def test_a_bad_download_of_tasks_leaves_nothing(serve, one_file, tmp_path, content, cause):
     if content:
         serve(FILE, content)
-    with pytest.raises(InputError, match=f"{cause}.*--tasks"):
+    with pytest.raises(InputError, match=f"{cause}.*tasks/ in BLAMEBOARD_DATA"):
         download_tasks(tmp_path)
     assert not list(tmp_path.iterdir())
 

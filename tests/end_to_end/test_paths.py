@@ -109,6 +109,8 @@ def researcher(page, url):
     follow(page, "Submit a method")
     follow(page, "Team")
     follow(page, "Walker")
+    follow(page, "Its rank, and how to cite it")
+    page.go_back()
     follow(page, "Make private", "button")
     catch_up()
     follow(page, "Boards")
