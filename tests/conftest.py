@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,6 +18,10 @@ def pytest_collection_modifyitems(items):
     """Slow files first, so that no process is left with one when the others have finished."""
     slow = {item.path for item in items if SLOW_FIXTURES.intersection(item.fixturenames)}
     items.sort(key=lambda item: ("end_to_end" not in item.path.parts, item.path not in slow))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk all that was imported.
 
 
 @contextmanager

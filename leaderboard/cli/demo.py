@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.errors import InputError
 from leaderboard.cli.instance import DataOption
 from leaderboard.cli.output import JsonFlag, err, out, print_json
 from leaderboard.cli.startup import open_instance
@@ -24,6 +25,9 @@ def demo(
             help="Run the methods that call OPENAI_MODEL. Default: ask.",
         ),
     ] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(help="Run only this bundled method. Repeatable.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Set up an instance, run the bundled methods on it, and serve the board.
@@ -32,6 +36,8 @@ def demo(
     """
     from leaderboard.cli.services import Services, use_port
 
+    if unknown := [name for name in method or () if name not in BUNDLED]:
+        raise InputError(f"--method: {unknown[0]!r} is not one of {', '.join(BUNDLED)}.")
     if not os.environ.get("BLAMEBOARD_HOME"):
         os.environ["BLAMEBOARD_HOME"] = ".blameboard"
     os.environ.setdefault("BLAMEBOARD_MAX_ACTIVE_SUBMISSIONS", str(len(BUNDLED)))
@@ -54,7 +60,9 @@ def demo(
     with Services(web=(HOST, port), slots=2) as services:
         if serve:
             err.print(f"Filling the board takes a few minutes. Watch at {settings.SITE_URL}/")
-        sandboxed = demo_entries.submit_bundled_methods(user, f"http://{HOST}:{port}", model_order)
+        sandboxed = demo_entries.submit_bundled_methods(
+            method or list(BUNDLED), user, f"http://{HOST}:{port}", model_order
+        )
         services.watch(until=demo_entries.Progress(user, sandboxed).has_ended)
         demo_entries.conclude(user)
         login = {"username": user.username, "password": password}

@@ -69,14 +69,16 @@ def report_on_pandalm() -> None:
         Calibration.objects.create(report=report.model_dump_json())
 
 
-def submit_bundled_methods(user: User, url: str, model_order: JsonObject | None) -> bool:
+def submit_bundled_methods(
+    names: list[str], user: User, url: str, model_order: JsonObject | None
+) -> bool:
     """Submit those that are not entered yet. Returns whether containers are used."""
     assert user.team is not None
     sandboxed = _has_containers()
     for paused in _bundled_submissions(user).filter(runs__state=Run.State.PAUSED).distinct():
         # The user may have mended the key, or have given up on models.
         pauses.resume_now(paused.pk) if model_order else submitting.cancel(paused)
-    for bundled in BUNDLED.values():
+    for bundled in (BUNDLED[name] for name in names):
         if bundled.uses_model and model_order is None:
             continue
         request = (model_order or {}) if bundled.uses_model else {}

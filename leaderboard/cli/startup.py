@@ -1,5 +1,6 @@
 """Starting Django for the commands of an instance."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def open_instance(*, create: bool = False) -> None:
     os.environ["BLAMEBOARD_HOME"] = str(home)
     os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.site.settings"
     django.setup()
+    gc.freeze()  # What is loaded stays, so collections and forked children can leave it alone.
     try:
         executor = MigrationExecutor(connection)
     except OperationalError as error:

@@ -2,6 +2,9 @@ import json
 
 from tests.support.instances import Instance
 
+# One for each track. CI's demo from the wheel runs them all.
+METHODS = ("before-error", "check-detector", "check-warner", "trace-repair")
+DEMO = ("demo", "--no-serve", *(f"--method={name}" for name in METHODS))
 ENTRIES = """
 from leaderboard.models import Board
 from submissions.models import Submission
@@ -15,8 +18,8 @@ print(json.dumps([Submission.objects.count(), [e["sandboxed"] for each in entrie
 def test_the_demo_makes_do_repeats_harmlessly_and_moves_to_containers(
     tmp_path, engine_address, python_base
 ):
-    site = Instance(tmp_path)
-    first = site.run("demo", "--no-serve", "--json")
+    site = Instance(tmp_path, CAUSAL_ITEMS=5)
+    first = site.run(*DEMO, "--json")
     assert first.returncode == 0, first.stderr
     for words in ("Going on without Who&When", "not sandboxed", "Install and start Docker"):
         assert words in first.stderr
@@ -24,9 +27,9 @@ def test_the_demo_makes_do_repeats_harmlessly_and_moves_to_containers(
     assert count >= 3
     assert sandboxed == [False] * count
 
-    assert site.json("demo", "--no-serve") == json.loads(first.stdout)
+    assert site.json(*DEMO) == json.loads(first.stdout)
     assert site.python(ENTRIES) == [count, sandboxed]
 
     site.env["DOCKER_HOST"] = engine_address
-    assert site.json("demo", "--no-serve")["sandboxed"]
+    assert site.json(*DEMO)["sandboxed"]
     assert site.python(ENTRIES) == [2 * count, [True] * count]

@@ -3,6 +3,8 @@
 from django.db import connection
 
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
+# These spend their time in the browser or on public data, with the queries of the other tests.
+REPEATS = {"chromium", "data"}
 
 
 def pytest_collection_modifyitems(config, items):
@@ -11,4 +13,5 @@ def pytest_collection_modifyitems(config, items):
         item
         for item in items
         if DATABASE_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("django_db")
+        if not REPEATS.intersection(item.fixturenames)
     ]
