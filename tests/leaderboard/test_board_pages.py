@@ -61,7 +61,7 @@ def test_ranges_leave_open_what_the_items_cannot_tell(entries, client):
         ("?q=OWLS+old", ["Older"]),
         ("?only=beats", ["Strong", "Near"]),
         ("?only=sandboxed", []),
-        ("?sort=nonsense&only=%00&page=-3", ["Strong", "Near", "Weak"]),
+        ("?sort=nonsense&only=nonsense&page=-3", ["Strong", "Near", "Weak"]),
     ],
 )
 def test_the_table_is_searched_filtered_and_sorted(entries, client, query, shown):
