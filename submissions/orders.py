@@ -14,7 +14,7 @@ from sandbox.planning import plan_items
 from submissions.models import RegisteredModel, ResourceClass, Run, Submission
 
 CHECK_ITEMS = 3  # On each dev split.
-MAX_SEED = 2**31 - 1
+MAX_SEED = 2**31 - 1  # What a run's integer column holds; `try` takes more.
 MAX_MODEL_NAMES = 20
 MODEL_NAME = re.compile(r"[!-~]{1,200}")
 

@@ -102,7 +102,7 @@ def _print(files: Files, results: Sequence["HeadToHead"]) -> None:
         print_items(f"{name}: missing, so wrong", file.card.missing)
         print_items(f"{name}: no readable agent or step, so wrong on that", file.card.unreadable)
         print_items(f"{name}: skipped, as not in the data", file.paired.unknown)
-    print_items("Not scored, for want of a label", files["A"].card.unlabelled)
+    print_items("Not scored, as they succeeded or have no label", files["A"].card.unlabelled)
 
 
 def _print_scores(results: Sequence["HeadToHead"]) -> None:
