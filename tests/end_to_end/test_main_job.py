@@ -14,6 +14,8 @@ from tests.support.instances import PASSWORD, Instance
 from tests.support.services import wait_for
 
 HIDDEN = ["who-and-when-algorithm-generated", "who-and-when-hand-crafted", "causal"]
+# The other tracks' dev items are public too, and may open with the same words as a hidden one.
+DEV = [f"{s}-dev" for s in [*HIDDEN, "causal-detection", "causal-early-warning", "causal-repair"]]
 CONTRADICTORY = [f"Algorithm-Generated/{n}" for n in (14, 15, 59)]
 CONTRADICTORY += [f"Hand-Crafted/{n}" for n in (20, 22, 49)]
 
@@ -57,7 +59,7 @@ def traces(site):
     login = {"username": "maintainer", "password": PASSWORD}
     token = httpx.post(f"{site.url}/api/v1/tokens/", json=login, timeout=60).json()["token"]
     found = {}
-    for slug in [*HIDDEN, *(f"{slug}-dev" for slug in HIDDEN)]:
+    for slug in [*HIDDEN, *DEV]:
         url = f"{site.url}/api/v1/splits/{slug}/traces/"
         lines = httpx.get(
             url, headers={"Authorization": f"Bearer {token}"}, timeout=60
@@ -78,7 +80,8 @@ def test_a_submitted_image_gets_its_true_score_on_the_board(
 ):
     site.add_member("ada", "Adders")
     image = images.script_image(engine, python_base, SECOND_STEP)
-    report = site.json("submit", image, "--name", "Second step", "--training-data", "none")
+    options = ("--name", "Second step", "--training-data", "none", "--setting", "without-answer")
+    report = site.json("submit", image, *options)
     assert report["state"] == "finished"
     assert "Second step" not in entries(site, "causal")
 
@@ -119,7 +122,7 @@ def test_no_label_goes_in_and_nothing_hidden_comes_out(site, traces, engine, pyt
     assert {reason[:64] for reason in received} <= {label_free_hash(trace) for trace in hidden}
 
     seen = submitted.stdout + submitted.stderr + everything_shown(site, api, report)
-    dev = [trace for split in HIDDEN for trace in traces[f"{split}-dev"]]
+    dev = [trace for split in DEV for trace in traces[split]]
     seen, dev_text = letters(seen), letters(json.dumps(dev))
     assert any(letters(trace["question"])[:60] in seen for trace in dev)
     marks = [letters(t["question"])[:60] for t in hidden]

@@ -3,8 +3,9 @@
 from django.db import connection
 
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
-# These spend their time in the browser or on public data, with the queries of the other tests.
-REPEATS = {"chromium", "data"}
+# These spend their time in the browser or on public data, with the queries of the other tests,
+# or have a PostgreSQL of their own.
+REPEATS = {"chromium", "data", "postgresql_url"}
 
 
 def pytest_collection_modifyitems(config, items):
