@@ -11,7 +11,7 @@ import krippendorff
 import numpy as np
 import scipy  # Loads a subpackage at its first use, which spares every start of the site.
 
-from judges.science.ratings import Level, Value
+from judges.science.ratings import Level, Value, sort_key
 from judges.science.resampling import Floats, Stat, estimate
 
 MOST_RATIO_VALUES = 50
@@ -21,10 +21,10 @@ class Units:
     """The items with two ratings or more. Those rated alike are one unit, with a count."""
 
     def __init__(self, items: Iterable[Sequence[Value]]) -> None:
-        alike = Counter(tuple(sorted(values, key=_order)) for values in items if len(values) > 1)
+        alike = Counter(tuple(sorted(values, key=sort_key)) for values in items if len(values) > 1)
         self.patterns = list(alike)
         self.counts: Floats = np.array(list(alike.values()), dtype=float)
-        self.values = sorted({value for pattern in alike for value in pattern}, key=_order)
+        self.values = sorted({value for pattern in alike for value in pattern}, key=sort_key)
         column = {value: at for at, value in enumerate(self.values)}
         rows = [row for row, pattern in enumerate(alike) for _ in pattern]
         columns = [column[value] for pattern in alike for value in pattern]
@@ -79,7 +79,3 @@ def alpha_of(units: Units, level: Level, resamples: int) -> Stat:
     return estimate(
         lambda w: units.alpha(w, level), units.counts, resamples, "every rating is the same"
     )
-
-
-def _order(value: Value) -> tuple[bool, Value]:
-    return isinstance(value, str), value

@@ -46,7 +46,12 @@ class Ratings:
     def scale(self) -> list[Value]:
         """The values that humans used."""
         used = {value for values in self.by_item.values() for value in values}
-        return sorted(used, key=lambda value: (isinstance(value, str), value))
+        return sorted(used, key=sort_key)
+
+
+def sort_key(value: Value) -> tuple[bool, Value]:
+    """Numbers before words."""
+    return isinstance(value, str), value
 
 
 def shown(value: Value) -> str:
