@@ -29,7 +29,7 @@ from benchmarks.facts import json_text
 from benchmarks.formats.packing import PackedTraces
 from benchmarks.hashing import JsonObject, digest
 from benchmarks.models import Item, SplitVersion
-from benchmarks.splits.importing import instance_tasks
+from benchmarks.splits.task_files import instance_tasks
 from benchmarks.splits.versions import read_traces
 from benchmarks.tracks import ATTRIBUTION
 from benchmarks.tracks.attribution import Blame

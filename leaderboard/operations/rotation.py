@@ -6,14 +6,9 @@ from django.conf import settings
 
 from benchmarks.errors import InputError
 from benchmarks.models import Split
-from benchmarks.splits.importing import (
-    CAUSAL,
-    choose_new_size,
-    import_causal,
-    import_causal_tracks,
-    instance_tasks,
-)
 from benchmarks.splits.names import CAUSAL_SLUG
+from benchmarks.splits.scripted import CAUSAL, choose_new_size, import_causal, import_causal_tracks
+from benchmarks.splits.task_files import instance_tasks
 from benchmarks.tracks import REPAIR
 from leaderboard.pipeline import catch_up
 from leaderboard.site.home import SECRETS, replace_causal_seed

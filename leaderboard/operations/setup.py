@@ -22,17 +22,16 @@ from benchmarks.catalogue.base import Benchmark
 from benchmarks.errors import InputError
 from benchmarks.formats.loading import load_traces
 from benchmarks.models import Split
-from benchmarks.splits.importing import (
+from benchmarks.splits.importing import import_benchmark
+from benchmarks.splits.names import CAUSAL_SLUG
+from benchmarks.splits.scripted import (
     CAUSAL,
     GENERATED_TRACKS,
     choose_new_size,
-    import_benchmark,
     import_causal,
     import_causal_track,
-    instance_tasks,
-    store_tasks,
 )
-from benchmarks.splits.names import CAUSAL_SLUG
+from benchmarks.splits.task_files import instance_tasks, store_tasks
 from benchmarks.tracks import Track
 from leaderboard.models import Board
 from leaderboard.pipeline import catch_up

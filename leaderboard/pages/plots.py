@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from benchmarks.splits.importing import CAUSAL
+from benchmarks.splits.scripted import CAUSAL
 from leaderboard.boards.documents import BoardDocument
 from leaderboard.boards.lookup import (
     current_documents,

@@ -15,7 +15,8 @@ from benchmarks.causal.repair.cases import RepairCase
 from benchmarks.causal.verification import corrected_replay
 from benchmarks.hashing import JsonObject
 from benchmarks.models import Item, Split
-from benchmarks.splits.importing import instance_tasks
+from benchmarks.scoring.breakdowns import FACETS
+from benchmarks.splits.task_files import instance_tasks
 from benchmarks.traces import Trace
 from benchmarks.tracks import ATTRIBUTION, EARLY_WARNING, REPAIR, Setting, Track
 from benchmarks.tracks.repair import Fix

@@ -5,7 +5,7 @@ from itertools import cycle
 from random import Random
 
 from benchmarks.causal.scenarios import Split as Side
-from benchmarks.splits.importing import instance_tasks
+from benchmarks.splits.task_files import instance_tasks
 from benchmarks.traces import Trace
 from experiments.suite.costs import estimate_usage
 from experiments.suite.planning import Plan

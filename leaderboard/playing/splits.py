@@ -9,9 +9,9 @@ from audits.recordings import store_recording
 from benchmarks import tracks
 from benchmarks.formats.loading import load_traces
 from benchmarks.models import Split
-from benchmarks.splits.importing import Origin, store_split
 from benchmarks.splits.kinds import name_player
 from benchmarks.splits.names import PLAYED_SLUG
+from benchmarks.splits.storing import Origin, store_split
 from benchmarks.splits.versions import add_version
 from benchmarks.traces import Trace
 from experiments.suite.recordings import SAMPLE, find_folder

@@ -8,7 +8,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.splits.importing import import_causal
+from benchmarks.splits.scripted import import_causal
 from leaderboard.pipeline import catch_up
 from methods import causal_walk
 from methods.kit import Trace

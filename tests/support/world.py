@@ -16,7 +16,7 @@ from audits.jobs import flag_item
 from audits.models import Audit, Flag
 from benchmarks.catalogue import WHO_AND_WHEN
 from benchmarks.models import Split
-from benchmarks.splits import importing, versions
+from benchmarks.splits import importing, scripted, storing, versions
 from benchmarks.traces import Step, Trace
 from benchmarks.tracks import TRACKS
 from judges import labels, sampling
@@ -133,9 +133,9 @@ def _import_splits():
     ResourceClass.objects.create(name="standard")
     # The method misses these: a high score on public labels would have it held.
     traces = [make_trace(n, source="Tiny", agent="Alice", step=2) for n in range(8)]
-    with patch.object(importing, "add_drafted_version", _add_marked_version):
-        importing.import_causal(10)
-        importing.import_causal_tracks(4)
+    with patch.object(storing, "add_drafted_version", _add_marked_version):
+        scripted.import_causal(10)
+        scripted.import_causal_tracks(4)
         importing.import_benchmark(WHO_AND_WHEN, traces)
 
 

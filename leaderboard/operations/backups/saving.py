@@ -13,7 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from benchmarks.errors import InputError
-from benchmarks.splits.importing import store_tasks
+from benchmarks.splits.task_files import store_tasks
 from leaderboard.operations.backups import tables
 from leaderboard.operations.backups.archive import (
     FILES,

@@ -6,13 +6,8 @@ from benchmarks.catalogue import WHO_AND_WHEN
 from benchmarks.errors import InputError
 from benchmarks.formats.loading import load_traces
 from benchmarks.models import Item, Split, SplitVersion
-from benchmarks.splits.importing import (
-    choose_new_size,
-    import_benchmark,
-    import_causal,
-    import_causal_tracks,
-    import_own,
-)
+from benchmarks.splits.importing import import_benchmark, import_own
+from benchmarks.splits.scripted import choose_new_size, import_causal, import_causal_tracks
 from benchmarks.splits.versions import read_groups, read_traces
 from tests.support.site import make_splits, make_trace
 

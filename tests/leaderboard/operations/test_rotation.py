@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.errors import InputError
 from benchmarks.models import Split
-from benchmarks.splits.importing import import_causal, import_causal_tracks
+from benchmarks.splits.scripted import import_causal, import_causal_tracks
 from leaderboard.models import Publication
 from leaderboard.operations.rotation import rotate_causal_seed
 from leaderboard.pipeline import catch_up

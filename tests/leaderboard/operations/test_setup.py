@@ -5,7 +5,7 @@ import pytest
 
 from audits.models import SecondLabel
 from benchmarks.models import Split
-from benchmarks.splits.importing import instance_tasks
+from benchmarks.splits.task_files import instance_tasks
 from leaderboard.models import Board
 from leaderboard.operations import setup
 

@@ -3,7 +3,7 @@ from django.contrib.auth.models import AnonymousUser
 from django.http import Http404
 
 from benchmarks.models import Split
-from benchmarks.splits.importing import CAUSAL
+from benchmarks.splits.scripted import CAUSAL
 from leaderboard.pages.plots import plots
 from leaderboard.pipeline import catch_up
 from submissions.intake.submitting import set_visibility

@@ -5,7 +5,8 @@ import pytest
 from benchmarks import models
 from benchmarks.catalogue import AGENTRX
 from benchmarks.catalogue.agentrx import read_tau_bench
-from benchmarks.splits.importing import import_benchmark, import_causal
+from benchmarks.splits.importing import import_benchmark
+from benchmarks.splits.scripted import import_causal
 from leaderboard.pipeline import advance
 from submissions.models import ResourceClass
 from tests.support.inputs.archives import docker_archive

@@ -9,7 +9,7 @@ from benchmarks.causal.repair.patches import vocabulary
 from benchmarks.errors import InputError
 from benchmarks.models import Split
 from benchmarks.scoring import score_predictions
-from benchmarks.splits.importing import import_causal, import_causal_tracks
+from benchmarks.splits.scripted import import_causal, import_causal_tracks
 from benchmarks.splits.versions import read_traces
 from benchmarks.traces import traces_digest
 from benchmarks.tracks import REPAIR

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 from django.core.files.storage import default_storage
 
-from benchmarks.splits.importing import instance_tasks, store_tasks
+from benchmarks.splits.task_files import instance_tasks, store_tasks
 from submissions.blobs import StorageFault, open_parts
 from submissions.intake import uploads
 from submissions.intake.options import read_options
