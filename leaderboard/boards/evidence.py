@@ -17,7 +17,7 @@ from submissions.blobs import open_parts
 from submissions.models import Run, Submission, User
 from submissions.runs.recordings import write_bundle_lines
 from submissions.runs.reruns import RERUNNABLE
-from submissions.status.status import readable_runs, visible_submissions
+from submissions.status.visibility import readable_runs, visible_submissions
 
 
 def _shared_entries(boards: QuerySet[Board]) -> Iterator[Entry]:

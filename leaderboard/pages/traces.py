@@ -24,7 +24,7 @@ from benchmarks.viewing import render_trace
 from leaderboard.boards.lookup import current_documents, published_boards
 from submissions.audiences import visible_splits
 from submissions.models import Prediction, User
-from submissions.status.status import readable_runs
+from submissions.status.visibility import readable_runs
 
 MOST_METHODS = 12
 FATES = ("prevented", "active", "passive")

@@ -20,14 +20,9 @@ from submissions.intake.options import MAX_SEED, read_options
 from submissions.models import Submission
 from submissions.models.runs import RunLog
 from submissions.models.submissions import NAME_LENGTH, WEB_LINK
-from submissions.status.status import (
-    ItemStatus,
-    SubmissionStatus,
-    describe_items,
-    describe_submission,
-    readable_runs,
-    visible_submissions,
-)
+from submissions.status.items import ItemStatus, describe_items
+from submissions.status.status import SubmissionStatus, describe_submission
+from submissions.status.visibility import readable_runs, visible_submissions
 from submissions.web import rate_limits
 
 PAGE_SIZE = 25

@@ -18,7 +18,8 @@ from submissions.pages.access import SignedIn, form_page, maintainer_required, p
 from submissions.pages.teams import invitation_page
 from submissions.runs.pauses import paused
 from submissions.runs.queue import live_workers
-from submissions.status.status import find_state, visible_submissions
+from submissions.status.status import find_state
+from submissions.status.visibility import visible_submissions
 from submissions.waking import wake_pipeline
 
 

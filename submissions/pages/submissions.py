@@ -19,12 +19,9 @@ from submissions.models import Run, Submission
 from submissions.models.runs import RunLog
 from submissions.pages.access import SignedIn, form_page, posted, refusal_shown
 from submissions.pages.submit import MethodForm, name_choice
-from submissions.status.status import (
-    describe_items,
-    describe_submission,
-    readable_runs,
-    visible_submissions,
-)
+from submissions.status.items import describe_items
+from submissions.status.status import describe_submission
+from submissions.status.visibility import readable_runs, visible_submissions
 from submissions.web import rate_limits
 
 

@@ -26,7 +26,8 @@ from submissions.pages.access import (
 from submissions.runs import budgets
 from submissions.self_reported.results import score_reported, standing_runs
 from submissions.self_reported.writes import MAX_OF_A_TEAM
-from submissions.status.status import describe_submission, make_overview, visible_submissions
+from submissions.status.status import describe_submission, make_overview
+from submissions.status.visibility import visible_submissions
 from submissions.web.repeats import is_repeat
 
 

@@ -14,12 +14,8 @@ from django.utils import timezone
 from submissions.models import Run, Submission, User, is_on_standby
 from submissions.models.accounts import list_maintainers_addresses
 from submissions.runs.secrecy.seals import under_way
-from submissions.status.status import (
-    SubmissionStatus,
-    all_submissions,
-    describe_submission,
-    make_overview,
-)
+from submissions.status.status import SubmissionStatus, describe_submission, make_overview
+from submissions.status.visibility import all_submissions
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """All that a team is told of a submission. Its page, the API and the CLI show this alone."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +7,11 @@ from datetime import datetime
 from typing import Literal
 
 from django.conf import settings
-from django.db.models import Count, Prefetch, QuerySet
+from django.db.models import Count
 from pydantic import BaseModel
 
-from benchmarks.hashing import JsonObject
 from benchmarks.scoring.marks import Result
-from benchmarks.traces import Truth
 from benchmarks.tracks import TRACKS
-from sandbox.outcomes import ErrorKind
-from sandbox.runner.failures import advice
 from submissions.descriptions import (
     MethodDescription,
     ModelUse,
@@ -24,11 +19,10 @@ from submissions.descriptions import (
     describe_resources,
     model_use,
 )
-from submissions.models import Batch, Run, Score, Submission, User
+from submissions.models import Batch, Run, Score, Submission
 from submissions.runs import places, queue
 from submissions.runs.budgets import NANO
 from submissions.runs.reruns import Reproduction, read_reproduction
-from submissions.runs.secrecy import seals
 from submissions.runs.secrecy.disclosure import rounded_errors, rounded_seconds
 
 State = Literal["queued", "checking", "running", "paused", "finished", "failed", "cancelled"]
@@ -91,44 +85,6 @@ class SubmissionStatus(BaseModel):
     def can_be_published(self) -> bool:
         states = {run.state for run in self.runs if run.kind == Run.Kind.HIDDEN}
         return bool(states - {Run.State.CANCELLED}) and Run.Withheld.EXCLUDED not in states
-
-
-class ItemStatus(BaseModel):
-    item: str
-    prediction: JsonObject | None
-    label: JsonObject | None  # None for a run that succeeded.
-    said: str
-    truth: str
-    error: str
-    detail: str
-    advice: str
-    log: str
-    seconds: float
-    usage: ModelUse | None
-
-
-def all_submissions() -> QuerySet[Submission]:
-    """With what a status reads."""
-    runs = Run.objects.filter(original=None).select_related("version__split__current").defer("plan")
-    runs = runs.prefetch_related("scores", Prefetch("reruns", seals.told_runs().defer("plan")))
-    batches = Batch.objects.exclude(kind=Batch.Kind.RERUNS)
-    submissions = Submission.objects.select_related("method__team", "image", "resource_class")
-    # Runs first: a batch is sealed before its hidden runs can finish.
-    return submissions.prefetch_related(Prefetch("runs", runs), Prefetch("batches", batches))
-
-
-def visible_submissions(user: User) -> QuerySet[Submission]:
-    if user.is_staff:
-        return all_submissions()
-    return all_submissions().filter(method__team__members=user)
-
-
-def readable_runs(user: User) -> QuerySet[Run]:
-    """The runs whose items, replies and logs this user may see."""
-    runs = Run.objects.select_related("submission__method", "version__split").defer("plan")
-    if user.is_staff:
-        return runs
-    return runs.filter(submission__method__team__members=user, version__split__is_hidden=False)
 
 
 def find_state(submission: Submission) -> State:
@@ -284,30 +240,6 @@ def _find_last_result(run: Run) -> Result | None:
     marked = [score for score in run.scores.all() if score.marks]
     last = max(marked, key=lambda score: score.version_id, default=None)
     return Result.model_validate(last.result) if last and last.result else None
-
-
-def describe_items(run: Run, *, failed_only: bool = False) -> Sequence[ItemStatus]:
-    """`run` comes from `readable_runs`."""
-    limits, track = run.submission.pinned_limits, TRACKS[run.version.split.track]
-    predictions = run.predictions.exclude(error="") if failed_only else run.predictions.all()
-    by_input = {prediction.input_id: prediction for prediction in predictions.defer("calls")}
-    return [
-        ItemStatus(
-            item=name,
-            prediction=each.reply,
-            label=json.loads(body).get("label"),
-            said=track.tell(each.reply) if each.reply else "",
-            truth=Truth.parse(body).tell(),
-            error=each.error,
-            detail=each.detail,
-            advice=advice(ErrorKind(each.error), limits, each.detail) if each.error else "",
-            log=each.log,
-            seconds=round(each.seconds, 3),
-            usage=model_use(each.usage, rounded=False),
-        )
-        for name, key, body in run.version.items.values_list("name", "input_id", "truth__body")
-        if (each := by_input.get(key))
-    ]
 
 
 @dataclass(frozen=True)

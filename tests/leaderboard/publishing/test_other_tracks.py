@@ -16,7 +16,7 @@ from benchmarks.tracks import REPAIR
 from leaderboard.pipeline import advance
 from submissions.intake.options import read_options
 from submissions.models import ResourceClass
-from submissions.status.status import describe_items
+from submissions.status.items import describe_items
 from tests.methods.in_process import predict
 from tests.support.servers.workers import work
 from tests.support.site import make_member, make_splits, submit_archive

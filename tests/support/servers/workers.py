@@ -9,7 +9,8 @@ from unittest.mock import patch
 from sandbox.launchers.base import STDOUT, Condition
 from sandbox.limits import Limits
 from submissions.runs import execution, leases
-from submissions.status.status import describe_submission, visible_submissions
+from submissions.status.status import describe_submission
+from submissions.status.visibility import visible_submissions
 
 
 def always(agent="Bob", step=1):
