@@ -3,7 +3,7 @@ from django.conf import settings
 from django.core.management import call_command
 
 from leaderboard import pipeline
-from leaderboard.site.celery import prune_broker
+from leaderboard.site.embedded_broker import prune_broker
 from submissions.intake.uploads import discard_stale
 from submissions.web.repeats import forget_sent_forms
 

@@ -19,7 +19,8 @@ def start_module(*arguments: str) -> BaseProcess:
     """As `python -m`. The caller has opened the instance, and has started no thread."""
     from django.db import connections
 
-    from leaderboard.site.celery import app, close_broker
+    from leaderboard.site.celery import app
+    from leaderboard.site.embedded_broker import close_broker
 
     app.loader.import_default_modules()
     # No connection may be shared with a child.

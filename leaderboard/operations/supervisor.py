@@ -61,7 +61,8 @@ class Services:
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
-        from leaderboard.site.celery import CONTROL_QUEUE, MAIL_QUEUE, prepare_broker
+        from leaderboard.site.celery import CONTROL_QUEUE, MAIL_QUEUE
+        from leaderboard.site.embedded_broker import prepare_broker
 
         prepare_broker()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

@@ -17,7 +17,7 @@ def test_a_judged_score_appears_only_while_its_judge_is_calibrated(tmp_path, chr
     site.json("setup", "--no-download")
     with scripted_provider(FAIR) as provider:
         site.python(
-            "from leaderboard.site.celery import prepare_broker; prepare_broker()\n"
+            "from leaderboard.site.embedded_broker import prepare_broker; prepare_broker()\n"
             "from tests.support import judging, model_runs, site\n"
             f"judging.enter_explaining(48); model_runs.register({provider.url!r}, output_price=1)\n"
             "site.make_maintainer(); from judges.models import Bench\n"

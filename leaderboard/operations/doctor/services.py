@@ -11,7 +11,8 @@ from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 from leaderboard.operations.doctor.findings import Checked, Problem, examine
-from leaderboard.site.celery import app, prepare_broker
+from leaderboard.site.celery import app
+from leaderboard.site.embedded_broker import prepare_broker
 
 WAIT_SECONDS = 4
 

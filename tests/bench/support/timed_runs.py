@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from leaderboard.site.celery import prepare_broker
+from leaderboard.site.embedded_broker import prepare_broker
 from submissions.models import Run, Team
 from submissions.runs.execution import work_once
 from submissions.runs.jobs import remaining_jobs
