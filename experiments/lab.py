@@ -12,7 +12,7 @@ from typing import Self
 from benchmarks.hashing import JsonObject
 from experiments.attempts import Attempt, Void, VoidCause
 from experiments.interventions import Branch
-from experiments.providers import Buyer, NotRecorded, Provider
+from experiments.providers import Buyer, Meter, NotRecorded, Provider
 from experiments.sessions import Halted, Session
 from experiments.store import Store
 from experiments.teams import Ending, Team
@@ -63,8 +63,9 @@ class Lab:
         self.width = width
         self._team = team
         self._store = store
+        self._meter = Meter(provider, max_calls) if provider else None
         self._is_live = provider is not None
-        self._buyer = Buyer(store, provider, seed, max_calls)
+        self._buyer = Buyer(store, self._meter, seed)
         self._recheck = recheck
         self._models = models
         self._on_stop = on_stop
@@ -81,7 +82,7 @@ class Lab:
     @property
     def usage(self) -> Usage:
         """What this lab has bought."""
-        return self._buyer.usage
+        return self._meter.usage if self._meter else Usage()
 
     @property
     def attempts_made(self) -> int:

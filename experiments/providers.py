@@ -40,20 +40,35 @@ def buy_through(gateway: AnyGateway) -> Provider:
     return buy
 
 
+class Meter:
+    """A provider that adds up what is bought, and keeps to a number of calls. Thread-safe."""
+
+    def __init__(self, provider: Provider, max_calls: int | None) -> None:
+        self.usage = Usage()
+        self._provider = provider
+        self._max_calls = max_calls
+        self._begun = 0
+        self._lock = threading.Lock()
+
+    def __call__(self, route: str, request: JsonObject) -> Call:
+        with self._lock:
+            if self._max_calls is not None and self._begun >= self._max_calls:
+                raise CallsSpent(f"The budget of {self._max_calls:,} model calls is spent.")
+            self._begun += 1
+        call = self._provider(route, request)
+        with self._lock:
+            self.usage += sum_usage([call])
+        return call
+
+
 class Buyer:
     """Takes an answer from the store, or else buys it and stores it at once. Thread-safe."""
 
-    def __init__(
-        self, store: Store, provider: Provider | None, seed: str | None, max_calls: int | None
-    ) -> None:
-        self.usage = Usage()
+    def __init__(self, store: Store, provider: Provider | None, seed: str | None) -> None:
         self.stopped = threading.Event()
         self._store = store
         self._provider = provider
         self._seed = seed
-        self._max_calls = max_calls
-        self._begun = 0
-        self._lock = threading.Lock()
 
     def check_running(self) -> None:
         if self.stopped.is_set():
@@ -70,19 +85,10 @@ class Buyer:
             return call
         if self._provider is None:
             raise NotRecorded(f"The recording lacks a model call of {purchase.attempt}.")
-        self._begin_call()
+        self.check_running()
         if self._seed is not None and "messages" in request:
             request = request | {"seed": int(digest([self._seed, *purchase])[:7], 16)}
         call = self._provider(route, request)
         call = replace(call, seconds=round(call.seconds, 3))
         self._store.add_call(purchase, call)
-        with self._lock:
-            self.usage += sum_usage([call])
         return call
-
-    def _begin_call(self) -> None:
-        self.check_running()
-        with self._lock:
-            if self._max_calls is not None and self._begun >= self._max_calls:
-                raise CallsSpent(f"The budget of {self._max_calls:,} model calls is spent.")
-            self._begun += 1

@@ -1,15 +1,12 @@
-"""What a played suite is likely to cost, and what it has cost so far."""
+"""What a played suite is likely to cost."""
 
-import threading
-
-from benchmarks.hashing import JsonObject
-from experiments.providers import CallsSpent, Provider
 from experiments.suite.planning import Plan, list_orders
 from experiments.suite.scenarios import Kind
 from sandbox.gateway.providers import Model
-from sandbox.model_calls import Call, Usage, sum_usage
+from sandbox.model_calls import Usage
 
-# For each trace on short tasks, with the runs that were dropped on the way to it.
+# For each trace on short tasks, with the runs that were dropped on the way. The failures' figures
+# are about those of the sample.
 CALLS: dict[Kind, int] = {"natural": 400, "injected": 120, "clean": 8, "recovered": 20}
 INPUT_TOKENS, OUTPUT_TOKENS = 360, 15  # For each call: the means of 666 to SmolLM3-3B.
 # Full tasks take more replies, and their conversations grow.
@@ -26,24 +23,3 @@ def estimate_usage(plan: Plan, model: Model) -> Usage:
         tokens_out *= LONGER_REPLIES
     tokens = calls * tokens_in, calls * tokens_out
     return Usage(calls, *tokens, model.cost(*tokens))
-
-
-class Meter:
-    """A provider that adds up what all tasks buy, and keeps them to a number of calls."""
-
-    def __init__(self, provider: Provider, max_calls: int | None) -> None:
-        self.usage = Usage()
-        self._provider = provider
-        self._max_calls = max_calls
-        self._begun = 0
-        self._lock = threading.Lock()
-
-    def __call__(self, route: str, request: JsonObject) -> Call:
-        with self._lock:
-            if self._max_calls is not None and self._begun >= self._max_calls:
-                raise CallsSpent(f"The budget of {self._max_calls:,} model calls is spent.")
-            self._begun += 1
-        call = self._provider(route, request)
-        with self._lock:
-            self.usage += sum_usage([call])
-        return call

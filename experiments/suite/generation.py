@@ -13,9 +13,8 @@ from random import Random
 from benchmarks.traces import Trace
 from experiments.attempts import Attempt
 from experiments.lab import Lab, VoidForks
-from experiments.providers import CallsSpent, Provider, Stopped
+from experiments.providers import CallsSpent, Meter, Provider, Stopped
 from experiments.store import Store
-from experiments.suite.costs import Meter
 from experiments.suite.injecting import Injection, Injector, locate
 from experiments.suite.labelling import Dropped, make_trace
 from experiments.suite.ledger import Entry, Ledger, read_ledger
