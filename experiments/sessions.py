@@ -129,7 +129,10 @@ class Session(ItemGateway):
         reply = Reply(agent, body, call.response, occurrence, None, call.seconds)
         if shown != body:
             reply = replace(reply, shown=shown)
-        return self._add_reply(self._alter_reply(moment, reply), fingerprint)
+        reply = self._alter_reply(moment, reply)
+        if reply.shown is not None or reply.completion != call.response:
+            reply = replace(reply, seconds=self._time_altered(moment, reply))
+        return self._add_reply(reply, fingerprint)
 
     def _take_kept(self, fingerprint: str, occurrence: int) -> Reply | None:
         step = self._unasked.pop((fingerprint, occurrence), None)
@@ -180,6 +183,15 @@ class Session(ItemGateway):
             return reply
         choice = reply.completion["choices"][0] | {"message": message}
         return replace(reply, completion=reply.completion | {"choices": [choice]})
+
+    def _time_altered(self, moment: Moment, reply: Reply) -> float:
+        """Give a fault's step the time that it took in the sound run.
+
+        Providers cache prompts, so a repeated request is quick and an altered prompt slow.
+        """
+        if self._branch and moment.step == self._branch.kept:
+            return self._branch.base.replies.get(moment.step, reply).seconds
+        return reply.seconds
 
     def _add_reply(self, reply: Reply, fingerprint: str) -> Call:
         with self._lock:

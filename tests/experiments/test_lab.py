@@ -1,7 +1,7 @@
 import gzip
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -284,3 +284,15 @@ def test_a_fault_shows_in_its_step_but_not_in_names_parents_or_times():
     assert "2 spoilt" in faulty[2].content and faulty[2].content.endswith("3 spoilt 0.0000")
     for one, other in zip(clean, faulty, strict=True):
         assert one.model_dump(exclude={"content"}) == other.model_dump(exclude={"content"})
+
+
+def test_a_providers_cache_does_not_show_which_step_has_the_fault():
+    def cached(route, request):
+        return replace(stand_in(route, request), seconds=0.01)
+
+    task = make_task("t", slip=0, catch=0)
+    with open_lab() as lab:
+        run = lab.play(task)
+    with open_lab(None, cached) as lab:
+        [fork] = lab.fork(task, Branch(run, 2, Garble()), "inject", range(1))
+    assert [event.seconds for event in fork.events] == [0.5, 0.5, 0.5, 0.01, 0.01, 0.01]
