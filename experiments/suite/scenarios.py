@@ -17,7 +17,7 @@ from experiments.worlds import Task
 from methods.teams import group_chat, orchestrator, pipeline
 
 # Raise this when a change to a team, a family or a fault voids existing recordings.
-SUITE_VERSION = 1
+SUITE_VERSION = 2
 SOURCE = "played"
 MAX_PARTS = 8
 MAX_SAMPLES = 100

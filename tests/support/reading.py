@@ -10,5 +10,6 @@ def walk_hits(failures):
     by_kind = defaultdict(list)
     for trace in failures:
         prediction = causal_walk.attribute(kit.Trace.from_json(trace.input()))
-        by_kind[trace.label.fault].append(prediction.step == trace.label.step)
+        kind = getattr(trace.label, "fault", "natural")
+        by_kind[kind].append(prediction.step == trace.label.step)
     return dict(sorted(by_kind.items()))
