@@ -7,15 +7,13 @@ from pathlib import Path
 from benchmarks.errors import InputError
 from blameboard.running.method_sources import Source, classify_method, engine, prepare_image
 
-CODE = {".py", ".sh", ".js", ".mjs", ".ts", ".r", ".jl", ".go", ".rs", ".java", ".c", ".cpp"}
-SETTINGS = {".toml", ".yaml", ".yml", ".json", ".jsonl", ".ini", ".cfg", ".lock"}
-PROMPTS = {".txt", ".md", ".prompt", ".j2", ".jinja", ".jinja2"}
-WEIGHTS = {".safetensors", ".gguf", ".onnx", ".pt", ".pth", ".bin", ".npz", ".pkl", ".joblib"}
+# Any other file may be read by the method, and a needless run is better than a stale result.
+WRITTEN_BY_RUNS = {".log", ".out", ".err", ".pyc", ".calls"}
 _JOURNAL_START = b'{"format": 1, "id": '
 
 
 def identify_code(method: str) -> object:
-    """Give JSON that changes with the method's code, settings, prompts or weights."""
+    """Give JSON that changes with any of the method's files."""
     source, path = classify_method(method), Path(method)
     if source is Source.BUNDLED:
         return method
@@ -35,8 +33,7 @@ def _is_part(file: Path, folder: Path) -> bool:
     """Leave out what a run may write into the folder: logs, its journal, a shell's redirection."""
     if any(part.startswith(".") for part in file.relative_to(folder).parts):
         return False
-    is_known = file.suffix.lower() in CODE | SETTINGS | PROMPTS | WEIGHTS
-    if not (is_known or file.name == "Dockerfile") or not file.is_file():
+    if file.suffix.lower() in WRITTEN_BY_RUNS or not file.is_file():
         return False
     with file.open("rb") as content:
         return content.read(len(_JOURNAL_START)) not in (b"", _JOURNAL_START)

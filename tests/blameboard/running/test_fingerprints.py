@@ -14,7 +14,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", ["method.py", "prompt.txt", "PROMPT.MD", "shots.jsonl", "m.onnx"])
+@pytest.mark.parametrize("name", ["method.py", "PROMPT.MD", "shots.jsonl", "shots.csv", "run"])
 def test_an_edit_makes_another_method(folder, name):
     (folder / name).write_text("one")
     before = identify_code(str(folder))
