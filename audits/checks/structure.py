@@ -73,15 +73,20 @@ def empty_step(trace: Trace) -> Finding | None:
 
 @suite_check("missing-reason", Severity.WARNING)
 def missing_reason(suite: Suite) -> Findings:
-    labels = {trace.id: label for trace, label in suite.labelled}
-    lacking = {id: label for id, label in labels.items() if not (label.reason or "").strip()}
-    is_published = all(getattr(label, "annotated_by", None) for label in lacking.values())
-    if is_published and len(lacking) == len(labels):
+    if all(_lacks_reason(label) and _is_published(label) for _, label in suite.labelled):
         return  # The benchmark gives no reasons, which no review can mend.
-    for id, label in lacking.items():
-        if id not in suite.unchanged:
+    for trace, label in suite.labelled:
+        if _lacks_reason(label) and trace.id not in suite.unchanged:
             evidence = f"The label does not say what is wrong with step {label.step}."
-            yield id, Finding(evidence, (label.step,))
+            yield trace.id, Finding(evidence, (label.step,))
+
+
+def _lacks_reason(label: Label) -> bool:
+    return not (label.reason or "").strip()
+
+
+def _is_published(label: Label) -> bool:
+    return bool(getattr(label, "annotated_by", None))
 
 
 @label_check("label-on-user-turn", Severity.WARNING)
