@@ -44,7 +44,7 @@ def _chances(steps: Sequence[str], label: Label) -> dict[str, float]:
         "step": within(0),
         "agent": len({agent for agent, _ in pairs} & speakers) / len(speakers),
         "both": len(possible) / len(speakers) / len(steps),
-        **{f"step_within_{k}": within(k) for k in TOLERANCES},
+        **{key: within(tolerance) for tolerance, key in TOLERANCES.items()},
         **({"layer": 1 / len(LAYERS)} if label.layer else {}),
         **({"faulty_step": len(faulty) / len(steps)} if label.faulty_steps else {}),
     }

@@ -19,7 +19,7 @@ from benchmarks.tracks.base import (
     read_share,
 )
 
-TOLERANCES = range(1, 6)
+TOLERANCES = {steps: f"step_within_{steps}" for steps in range(1, 6)}  # With their metrics.
 MAX_AGENT_LENGTH = 500
 MAX_CATEGORY_LENGTH = 200
 
@@ -55,7 +55,7 @@ class Attribution(BaseTrack[Blame]):
         Metric("step", "Step"),
         Metric("agent", "Agent"),
         Metric("both", "Both"),
-        *(Metric(f"step_within_{k}", f"Step ±{k}", headline=False) for k in TOLERANCES),
+        *(Metric(key, f"Step ±{k}", headline=False) for k, key in TOLERANCES.items()),
         Metric("layer", "Layer", headline=False),
         Metric("category", "Category", headline=False),
         Metric("faulty_step", "Any faulty step", headline=False),
@@ -85,8 +85,8 @@ class Attribution(BaseTrack[Blame]):
         grade["step"] = distance == 0
         grade["agent"] = bool(steps_of_agent)
         grade["both"] = said.step in steps_of_agent
-        for tolerance in TOLERANCES:
-            grade[f"step_within_{tolerance}"] = distance <= tolerance
+        for tolerance, key in TOLERANCES.items():
+            grade[key] = distance <= tolerance
         return grade
 
 

@@ -9,7 +9,7 @@ from leaderboard.plots.charts import Chart
 from leaderboard.plots.series import Plot, Point, Series
 from leaderboard.plots.wording import counted, read_interval, share, with_interval
 
-STEP_METRICS = {0: "step", **{k: f"step_within_{k}" for k in TOLERANCES}}
+STEP_METRICS = {0: "step", **TOLERANCES}
 RANDOM_GUESS = "Random guess"
 TOO_SMALL = "On a hidden split this small, the curve would give labels away."
 
