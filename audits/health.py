@@ -2,18 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
+from heapq import heappush, heapreplace
+from operator import itemgetter
 from random import Random
 from statistics import NormalDist
 
 from pydantic import BaseModel
 
+from benchmarks.formats.packing import PackedTraces, pack, unpack
 from benchmarks.matching import bare_agent
 from benchmarks.shortcuts import ShortcutReport, probe_shortcuts
 from benchmarks.traces import Trace
 
 LEAST_TO_PROBE = 10
-MOST_PROBED = 600  # Probing takes over ten times the traces' size in memory.
+MOST_PROBED = 600  # Bounds the memory that the probes' cues take.
 DISCORDANCE = 0.3  # The share of items on which one of two methods is right, and not the other.
 
 
@@ -27,19 +30,23 @@ class Health(BaseModel):
     shortcuts: ShortcutReport | None
 
 
-def measure_health(traces: Sequence[Trace]) -> Health:
+def measure_health(traces: Iterable[Trace]) -> Health:
     """Priors are of all traces. Probes are fitted on half of a sample, and scored on the rest."""
-    usable = [
-        (position, trace.label, len(trace.steps))
-        for position, trace in enumerate(traces)
-        if trace.label and 0 <= trace.label.step < len(trace.steps)
-    ]
-    count = len(usable)
-    steps = Counter(label.step for _, label, _ in usable)
-    agents = Counter(bare_agent(label.agent) for _, label, _ in usable)
-    fifths = Counter(int(5 * (label.step + 0.5) / length) for _, label, length in usable)
-    drawn = Random(0).sample([position for position, _, _ in usable], min(count, MOST_PROBED))
-    probed = [traces[position] for position in sorted(drawn)]
+    steps, agents, fifths = Counter[int](), Counter[str](), Counter[int]()
+    rng = Random(0)
+    lots: list[tuple[float, int, bytes]] = []  # A heap of the traces that drew the highest lots.
+    for position, trace in enumerate(traces):
+        if (label := trace.label) and 0 <= label.step < len(trace.steps):
+            steps[label.step] += 1
+            agents[bare_agent(label.agent)] += 1
+            fifths[int(5 * (label.step + 0.5) / len(trace.steps))] += 1
+            lot = rng.random()
+            if len(lots) < MOST_PROBED:
+                heappush(lots, (lot, position, pack(trace)))
+            elif lot > lots[0][0]:
+                heapreplace(lots, (lot, position, pack(trace)))
+    count = steps.total()
+    probed = PackedTraces(unpack(packed) for *_, packed in sorted(lots, key=itemgetter(1)))
     return Health(
         measured=count,
         commonest_steps={step: n / count for step, n in steps.most_common(3)},

@@ -88,6 +88,14 @@ def _carry_out(audit: Audit) -> bool:
 
 def _audit_items(audit: Audit) -> None:
     """Run every check on a version's items, and measure its health."""
+    version = audit.version
+    _check_items(audit)  # Its traces are freed first, or they would add to the probes' peak.
+    if version.split.track == ATTRIBUTION.name and not version.is_small_secret:
+        health = measure_health(read_traces(version)).model_dump(mode="json")
+        Audit.objects.filter(pk=audit.pk).update(health=health)
+
+
+def _check_items(audit: Audit) -> None:
     version, split = audit.version, audit.version.split
     labels = SecondLabel.objects.values_list("question_id", "body")
     with TemporaryDirectory() as recordings:
@@ -102,9 +110,6 @@ def _audit_items(audit: Audit) -> None:
         )
         fetch_recordings(Path(recordings), suite.traces)
         _store(version, run_checks(suite))
-    if split.track == ATTRIBUTION.name and not version.is_small_secret:
-        health = measure_health(suite.traces).model_dump(mode="json")
-        Audit.objects.filter(pk=audit.pk).update(health=health)
 
 
 def _audit_evidence(audit: Audit) -> None:

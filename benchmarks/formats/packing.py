@@ -35,5 +35,7 @@ class PackedTraces(Sequence[Trace]):
     def __getitem__(self, index: slice) -> Sequence[Trace]: ...
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return PackedTraces(map(unpack, self._packed[index]))
+            part = PackedTraces(())
+            part._packed = self._packed[index]
+            return part
         return unpack(self._packed[index])

@@ -1,6 +1,6 @@
 """Fits every probe on some labelled traces, and scores it on others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal
 
@@ -9,10 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from benchmarks.errors import InputError
 from benchmarks.shortcuts.cues import PROBES, Cues
-from benchmarks.shortcuts.ranking import Examples, Floats, fit, hits
+from benchmarks.shortcuts.ranking import CuedTrace, Examples, Floats, fit, hits, number_cues
 from benchmarks.traces import Label, Step, Trace
-
-Labelled = tuple[Sequence[Step], Label]
 
 MARGIN = 0.10
 POSITION_MARGIN = 0.05
@@ -47,13 +45,13 @@ def probe_shortcuts(train: Sequence[Trace], test: Sequence[Trace]) -> ShortcutRe
 
     A probe with nothing to see, such as timing where there are no timestamps, scores chance.
     """
-    training, testing = _labelled(train, "training"), _labelled(test, "test")
-    scores = {name: _scores(cues, training, testing) for name, cues in PROBES.items()}
-    faults = np.array([str(getattr(label, "fault", None) or "") for _, label in testing])
+    trained, tested = _list_labels(train, "training"), _list_labels(test, "test")
+    scores = {name: _score(cues, train, test) for name, cues in PROBES.items()}
+    faults = np.array([str(getattr(label, "fault", None) or "") for label, _ in tested])
     return ShortcutReport(
-        trained_on=len(training),
-        tested_on=len(testing),
-        chance=fmean(1 / len(steps) for steps, _ in testing),
+        trained_on=len(trained),
+        tested_on=len(tested),
+        chance=fmean(1 / length for _, length in tested),
         accuracy={name: fmean(score) for name, score in scores.items()},
         by_fault={
             fault: {name: fmean(score[faults == fault]) for name, score in scores.items()}
@@ -62,26 +60,28 @@ def probe_shortcuts(train: Sequence[Trace], test: Sequence[Trace]) -> ShortcutRe
     )
 
 
-def _labelled(traces: Sequence[Trace], purpose: str) -> list[Labelled]:
-    labelled: list[Labelled] = [
-        (trace.steps, trace.label)
-        for trace in traces
-        if trace.label and 0 <= trace.label.step < len(trace.steps)
-    ]
-    if not labelled:
+def _labelled(traces: Sequence[Trace]) -> Iterator[tuple[Sequence[Step], Label]]:
+    """Go through the traces anew each time: they may be packed, and are large when they are not."""
+    for trace in traces:
+        if trace.label and 0 <= trace.label.step < len(trace.steps):
+            yield trace.steps, trace.label
+
+
+def _list_labels(traces: Sequence[Trace], purpose: str) -> list[tuple[Label, int]]:
+    """List each label with the length of its trace."""
+    labels = [(label, len(steps)) for steps, label in _labelled(traces)]
+    if not labels:
         raise InputError(
             f"Shortcuts cannot be probed: no {purpose} trace has a label that names one of its "
             "steps. Give labelled failures."
         )
-    return labelled
+    return labels
 
 
-def _scores(cues: Cues, training: list[Labelled], testing: list[Labelled]) -> Floats:
-    both = training + testing
-    examples = Examples.of(
-        (step for steps, _ in both for step in cues(steps)),
-        lengths=[len(steps) for steps, _ in both],
-        labels=[label.step for _, label in both],
-    )
-    held_out = np.arange(len(both)) >= len(training)
-    return hits(examples.where(held_out), fit(examples.where(~held_out)))
+def _score(cues: Cues, train: Sequence[Trace], test: Sequence[Trace]) -> Floats:
+    def read(traces: Sequence[Trace]) -> Iterator[CuedTrace]:
+        return ((list(cues(steps)), label.step) for steps, label in _labelled(traces))
+
+    known = number_cues(read(train))
+    weights = fit(Examples.of(read(train), known))
+    return hits(Examples.of(read(test), known), weights)

@@ -1,10 +1,9 @@
 """A softmax over each trace's steps, with one weight for each cue."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+CuedTrace = tuple[Sequence[Iterable[str]], int]  # Each step's cues, and the decisive step.
 
 PENALTIES = (30.0, 5.0, 1.0)  # Strongest first, so that each fit starts from a simpler one.
 SEARCH = {"maxiter": 40, "ftol": 1e-5, "maxcor": 5}  # Only the order of steps need settle.
@@ -28,18 +28,18 @@ class Examples:
     labels: Integers  # Each trace's decisive step, which must be one of its own.
 
     @classmethod
-    def of(
-        cls, steps: Iterable[Iterable[str]], lengths: Sequence[int], labels: Sequence[int]
-    ) -> Self:
-        column = defaultdict[str, int](count().__next__)
+    def of(cls, traces: Iterable[CuedTrace], known: Mapping[str, int]) -> Self:
+        """`known` gives the cues' columns. Other cues are left out."""
         columns, ends = array("i"), array("i", [0])
-        for cues in steps:
-            columns.extend(map(column.__getitem__, dict.fromkeys(cues)))
-            ends.append(len(columns))
-        shape = (len(ends) - 1, len(column))
-        matrix = scipy.sparse.csr_array(
-            (np.ones(len(columns)), np.array(columns), np.array(ends)), shape=shape
-        )
+        lengths, labels = [], []
+        for steps, label in traces:
+            for cues in steps:
+                columns.extend(known[cue] for cue in dict.fromkeys(cues) if cue in known)
+                ends.append(len(columns))
+            lengths.append(len(steps))
+            labels.append(label)
+        parts = np.ones(len(columns), np.int8), np.asarray(columns), np.asarray(ends)
+        matrix = scipy.sparse.csr_array(parts, shape=(len(ends) - 1, len(known)))
         return cls(matrix, np.array(lengths, np.int64), np.array(labels, np.int64))
 
     @property
@@ -55,6 +55,16 @@ class Examples:
         scores: Floats = self.cues @ weights
         scores -= np.repeat(np.maximum.reduceat(scores, self.starts), self.lengths)
         return scores
+
+
+def number_cues(traces: Iterable[CuedTrace]) -> dict[str, int]:
+    """Give a column to each cue that two steps have. Most pairs of words are seen only once."""
+    seen = Counter[str]()
+    for steps, _ in traces:
+        for cues in steps:
+            seen.update(dict.fromkeys(cues).keys())
+    repeated = (cue for cue, times in seen.items() if times > 1)
+    return {cue: column for column, cue in enumerate(repeated)}
 
 
 def hits(examples: Examples, weights: Floats) -> Floats:
@@ -81,9 +91,9 @@ def fit(examples: Examples) -> Floats:
 
 
 def _minimise(examples: Examples, penalty: float, start: Floats) -> Floats:
-    # A cue that is seen once teaches nothing, and most pairs of words are.
+    # A cue that is seen once teaches nothing.
     seen = np.flatnonzero(examples.cues.sum(axis=0) > 1)
-    known = Examples(examples.cues[:, seen], examples.lengths, examples.labels)
+    known = Examples(examples.cues[:, seen].astype(np.float64), examples.lengths, examples.labels)
     decisive = known.starts + known.labels
 
     def loss(weights: Floats) -> tuple[float, Floats]:

@@ -18,7 +18,8 @@ from benchmarks.splits.memorisation_probes import ProbeKind, spread_over_steps
 from benchmarks.traces import Trace, Truth
 from benchmarks.tracks import TRACKS
 
-BATCH_CHARACTERS = 2 * MEGABYTE  # In one write, so that other writers wait only a moment.
+# In one write. Other writers wait meanwhile, and SQLite keeps each statement's last values.
+BATCH_CHARACTERS = MEGABYTE // 4
 
 
 class Kept(NamedTuple):
@@ -135,7 +136,8 @@ def read_traces(version: SplitVersion) -> Iterator[Trace]:
 
 
 def read_truths(version: SplitVersion) -> list[Truth]:
-    return [Truth.parse(body) for body in version.items.values_list("truth__body", flat=True)]
+    bodies = version.items.values_list("truth__body", flat=True)
+    return [Truth.parse(body) for body in bodies.iterator(chunk_size=500)]
 
 
 def read_inputs(version: SplitVersion) -> Iterator[JsonObject]:

@@ -1,7 +1,10 @@
 """The rows pinned on every board: what a method must beat to have found anything."""
 
+import sys
+
 from django.db.models import QuerySet
 
+from benchmarks.hashing import JsonObject
 from benchmarks.models import Split
 from benchmarks.scoring.baselines import constant_guess, random_guess
 from benchmarks.scoring.marks import Marks, Result
@@ -91,7 +94,7 @@ def _constant(sets: ItemSets, truths: dict[int, list[Truth]]) -> Baseline:
 def _random(sets: ItemSets, truths: dict[int, list[Truth]]) -> Baseline:
     items = {}
     for version in sets.all_versions:
-        speakers = ([step["agent"] for step in each["steps"]] for each in read_inputs(version))
+        speakers = map(_list_speakers, read_inputs(version))
         items[version.pk] = list(zip(speakers, truths[version.pk], strict=True))
     results = {}
     for item_set in sets.versions:
@@ -103,3 +106,8 @@ def _random(sets: ItemSets, truths: dict[int, list[Truth]]) -> Baseline:
         figures = {key: Figure(value=round(shares[key], 3)) for key in keys if key in shares}
         results[item_set] = Result(items=len(pooled), metrics=figures)
     return Baseline(name="Random guess", description="Uniform, as expected", results=results)
+
+
+def _list_speakers(trace: JsonObject) -> list[str]:
+    """Interned, as a large split repeats a few names a million times."""
+    return [sys.intern(step["agent"]) for step in trace["steps"]]
