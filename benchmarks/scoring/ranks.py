@@ -70,6 +70,8 @@ def _group_sums(scores: Scores, groups: Sequence[str]) -> Floats:
 
 def _p_values(sums: Floats, pairs: Pairs) -> Floats:
     """Expanding (a - b)² and (a - b)⁴ turns the sums for all pairs into matrix products."""
+    if ((sums == 0) | (sums == 1)).all():
+        return _p_values_of_marks(sums, pairs)
     first, second = pairs
     totals, squared = sums.sum(axis=1), sums * sums
     total = totals[first] - totals[second]
@@ -81,3 +83,15 @@ def _p_values(sums: Floats, pairs: Pairs) -> Floats:
     for at in np.flatnonzero(fourths < 1e-7 * size):
         total[at], squares[at], fourths[at] = moments(sums[first[at]] - sums[second[at]])
     return sign_flip_p(total, squares, fourths)
+
+
+def _p_values_of_marks(marks: Floats, pairs: Pairs) -> Floats:
+    """For marks of 0 or 1. A test needs only two counts, which most pairs share with others."""
+    first, second = pairs
+    right, both_right = marks.sum(axis=1), (marks @ marks.T)[pairs]
+    lead = np.abs(right[first] - right[second])
+    disagreements = right[first] + right[second] - 2 * both_right
+    base = marks.shape[1] + 1
+    distinct, places = np.unique(disagreements * base + lead, return_inverse=True)
+    disagreements, lead = np.divmod(distinct, base)
+    return sign_flip_p(lead, disagreements, disagreements)[places]
