@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
 
 from audits import scheduling
-from audits.gates import withheld_batches
 from audits.jobs import audit_what_is_due
 from audits.tasks import ask_model_auditor, audit
 from benchmarks.models import Split
@@ -14,7 +12,6 @@ from leaderboard.boards.lookup import published_boards
 from leaderboard.playing.jobs import is_playing_due
 from leaderboard.playing.tasks import play
 from leaderboard.publishing.item_sets import ItemSets
-from leaderboard.publishing.sources import gather_sources
 from leaderboard.publishing.stages import publish
 from submissions.models import is_on_standby
 from submissions.runs.leases import requeue_expired
@@ -106,11 +103,9 @@ def refresh_boards() -> None:
 
 
 def _publish_what_changed() -> None:
-    read_withheld = cache(withheld_batches)  # Once for all boards.
     for split in Split.objects.filter(is_hidden=True):
         for is_upstream in (False, True) if split.labels_are_public else (False,):
             sets = ItemSets(split, upstream=is_upstream)
             for setting in sets.track.settings:
                 board, _ = split.boards.get_or_create(setting=setting, is_upstream=is_upstream)
-                if board.sources != gather_sources(board, sets, read_withheld).digest():
-                    publish(board.pk)
+                publish(board, sets)

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from benchmarks.tracks import Setting
 from leaderboard.boards.documents import BoardDocument
-from leaderboard.boards.storage import unpack
+from leaderboard.boards.storage import Unpacked, unpack
 from leaderboard.models import Board, Publication
 from submissions.audiences import Reader, visible_splits
 
@@ -63,7 +63,7 @@ def read_record(publication: Publication) -> BoardDocument:
     return _read_record(publication.pk, publication.created_at)
 
 
-def read_live(board_id: int) -> BoardDocument:
+def read_live(board_id: int) -> Unpacked:
     """Read a published board anew. After an upgrade it has only its publication, at first."""
     live, body = Board.objects.values_list("live", "current__body").get(pk=board_id)
     return unpack(live or body)
@@ -81,14 +81,14 @@ def _read_kept(board: Board, current: Publication) -> BoardDocument:
     moment = board.stamp, current.created_at
     kept = _live.get(board.pk)
     if kept is None or kept[0] != moment:
-        kept = _live[board.pk] = moment, read_live(board.pk)
+        kept = _live[board.pk] = moment, read_live(board.pk).document
     return kept[1]
 
 
 @lru_cache(maxsize=KEPT_RECORDS)
 def _read_record(pk: int, created_at: datetime) -> BoardDocument:
     """The time is in the key, as a restored database may give a number out again."""
-    document = unpack(Publication.objects.values_list("body", flat=True).get(pk=pk))
+    document = unpack(Publication.objects.values_list("body", flat=True).get(pk=pk)).document
     document.judging = None  # The first release stored judged scores, which do not hold for good.
     for entry in document.entries:
         entry.judged = None

@@ -3,7 +3,7 @@
 Format 1 is a whole `BoardDocument`, as the first release stored it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -55,32 +55,45 @@ class StoredBoard(BaseModel):
         return digest_text(bare.model_dump_json())
 
 
+class Unpacked(NamedTuple):
+    document: BoardDocument
+    stored_as: dict[int, int]  # Each submission's SharedEntry. Format 1 has none.
+
+
 class _Format(BaseModel):
     format: int = 1
 
 
-def pack(document: BoardDocument) -> StoredBoard:
-    """Store the entries that no publication has had yet."""
-    places = []
-    for entry, shared in zip(document.entries, _share(document.entries), strict=True):
-        places.append(Place(shared, **{name: getattr(entry, name) for name in _UNPLACED}))
+def pack(document: BoardDocument, stored_as: Mapping[int, int]) -> StoredBoard:
+    """Store the entries that no publication has had yet.
+
+    `stored_as` gives the SharedEntry of each submission whose entry is known to be unchanged.
+    """
+    others = [entry for entry in document.entries if entry.submission not in stored_as]
+    shared = {**stored_as, **_share(others)}
+    places = [
+        Place(shared[entry.submission], *(getattr(entry, name) for name in _UNPLACED))
+        for entry in document.entries
+    ]
     head = {name: getattr(document, name) for name in BoardHead.model_fields}
     return StoredBoard(head=BoardHead(**head), places=places)
 
 
-def unpack(body: str) -> BoardDocument:
+def unpack(body: str) -> Unpacked:
     if _Format.model_validate_json(body).format == 1:
-        return BoardDocument.model_validate_json(body)
+        return Unpacked(BoardDocument.model_validate_json(body), {})
     stored = StoredBoard.model_validate_json(body)
-    shared = SharedEntry.objects.in_bulk([place.shared for place in stored.places])
-    entries = []
+    shared = SharedEntry.objects.filter(pk__in=[place.shared for place in stored.places])
+    bodies = dict(shared.values_list("pk", "body"))
+    entries, stored_as = [], {}
     for place in stored.places:
-        entry = Entry.model_validate_json(shared[place.shared].body)
+        entry = Entry.model_validate_json(bodies[place.shared])
         entries.append(entry.model_copy(update={name: getattr(place, name) for name in _UNPLACED}))
-    return BoardDocument(**vars(stored.head), entries=entries)
+        stored_as[entry.submission] = place.shared
+    return Unpacked(BoardDocument(**vars(stored.head), entries=entries), stored_as)
 
 
-def _share(entries: Sequence[Entry]) -> list[int]:
+def _share(entries: Sequence[Entry]) -> dict[int, int]:
     bodies = [entry.model_copy(update=_UNPLACED).model_dump_json() for entry in entries]
     digests = list(map(digest_text, bodies))
     ids = _find_ids(digests)
@@ -88,7 +101,7 @@ def _share(entries: Sequence[Entry]) -> list[int]:
     rows = [SharedEntry(digest=key, body=body) for key, body in new.items()]
     SharedEntry.objects.bulk_create(rows, ignore_conflicts=True)
     ids |= _find_ids(list(new))
-    return [ids[key] for key in digests]
+    return {entry.submission: ids[key] for entry, key in zip(entries, digests, strict=True)}
 
 
 def _find_ids(digests: Sequence[str]) -> dict[str, int]:

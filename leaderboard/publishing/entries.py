@@ -93,10 +93,11 @@ def _explain_missing_result(scored: Scored, sets: ItemSets) -> str:
 def read_ranking_marks(candidates: Sequence[Candidate], sets: ItemSets) -> dict[int, Marks]:
     """Read what each submission got on the hidden items, on the ranking metric alone."""
     version, metric = sets.hidden_version.pk, sets.track.metrics[0]
-    stored = Score.objects.only("marks").in_bulk([each.scores[version] for each in candidates])
+    scores = Score.objects.filter(pk__in=[each.scores[version] for each in candidates])
+    stored = dict(scores.values_list("pk", "marks"))
     marks = {}
     for candidate in candidates:
-        columns = stored[candidate.scores[version]].marks or {}
+        columns = stored[candidate.scores[version]] or {}
         needed = {key: columns[key] for key in (metric.key, metric.positives) if key in columns}
         if needed and (counted := sets.marks("hidden", {version: Marks(needed)})):
             marks[candidate.submission] = counted

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from audits.gates import blocked_items
+from audits.gates import blocked_items, is_audited
 from benchmarks.models import Split, SplitVersion
 from benchmarks.scoring.breakdowns import Breakdowns, break_down
 from benchmarks.scoring.marks import Marks, Result
@@ -38,6 +38,11 @@ class ItemSets:
             family = Split.objects.filter(benchmark=split.benchmark, track=split.track)
             if len(everything := [each.upstream for each in family]) > 2:
                 self.versions["benchmark"] = everything
+
+    @cached_property
+    def are_audited(self) -> bool:
+        """Ask this before `blocked`, so that no audit can finish between the two unseen."""
+        return all(is_audited(self.versions[item_set][0]) for item_set in self.audited)
 
     @cached_property
     def blocked(self) -> dict[ItemSet, set[str]]:

@@ -10,7 +10,9 @@ class Earlier:
     """The board as it stands. With its `sources` cleared, as by an upgrade, nothing is reused."""
 
     def __init__(self, board: Board, sources: Sources) -> None:
-        self.document = read_live(board.pk) if board.current_id else None
+        live = read_live(board.pk) if board.current_id else None
+        self.document = live.document if live else None
+        self._stored_as = live.stored_as if live else {}
         self._sources = sources
         self._known = set(board.made_from if board.sources else ())
 
@@ -26,6 +28,11 @@ class Earlier:
                 if self._sources.judging_digest not in self._known:
                     entry.judged = None
         return entries
+
+    def list_stored(self) -> dict[int, int]:
+        """Give the SharedEntry of each submission whose entry is unchanged."""
+        digests = self._sources.entry_digests
+        return {pk: row for pk, row in self._stored_as.items() if digests.get(pk) in self._known}
 
     def find_baselines(self) -> list[Baseline] | None:
         is_same = self._sources.baselines_digest in self._known

@@ -1,11 +1,11 @@
 """What a board is published from, gathered cheaply enough to look at every few seconds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from pydantic import BaseModel
 
 from audits.gates import admitted_runs, withheld_batches
@@ -69,7 +69,7 @@ class Sources(BaseModel):
     def baselines_digest(self) -> str:
         return digest([self.items_digest, self.dev_versions])
 
-    @property
+    @cached_property
     def judging_digest(self) -> str:
         return digest(self.judging and self.judging.model_dump(exclude={"caught_up_with"}))
 
@@ -82,12 +82,8 @@ class Sources(BaseModel):
         }
 
 
-def gather_sources(
-    board: Board,
-    sets: ItemSets,
-    read_withheld: Callable[[], Mapping[int, str]] = withheld_batches,
-) -> Sources:
-    candidates = _gather_candidates(board, sets, read_withheld)
+def gather_sources(board: Board, sets: ItemSets) -> Sources:
+    candidates = _gather_candidates(board, sets)
     is_attribution = sets.track is ATTRIBUTION
     # A calibration's report is public, so nothing of a private split goes to the judge.
     is_judged = is_attribution and not (board.is_upstream or board.split.is_private)
@@ -113,14 +109,12 @@ class _ScoreRow(NamedTuple):
     has_marks: bool
 
 
-def _gather_candidates(
-    board: Board, sets: ItemSets, read_withheld: Callable[[], Mapping[int, str]]
-) -> list[Candidate]:
+def _gather_candidates(board: Board, sets: ItemSets) -> list[Candidate]:
     by_run = _read_admitted(board)
     if not by_run:
         return []
     scores = _read_scores(board, sets)
-    withheld = read_withheld()  # After the runs, so that no audit can finish unseen by it.
+    withheld = withheld_batches()  # After the runs, so that no audit can finish unseen by it.
     # Until a place's runs are scored, its newest stands for it, and publishing waits.
     found = {each.submission: each for each in by_run.values()}
     on_hidden = [s for s in scores if s.version == sets.hidden_version.pk and s.run in by_run]
@@ -165,8 +159,9 @@ def _read_admitted(board: Board) -> dict[int, Candidate]:
 
 
 def _read_scores(board: Board, sets: ItemSets) -> list[_ScoreRow]:
-    admitted = admitted_runs().filter(setting=board.setting)
-    scores = Score.objects.filter(run__in=admitted, version__in=sets.all_versions)
+    # Asked of each score's run, or the database would go through the runs of every board.
+    admitted = admitted_runs().filter(pk=OuterRef("run"), setting=board.setting)
+    scores = Score.objects.filter(Exists(admitted), version__in=sets.all_versions)
     scores = scores.annotate(has_marks=Q(marks__isnull=False)).order_by("run", "pk")
     rows = scores.values_list("pk", "run__submission", "run__batch", "run", "version", "has_marks")
     return [_ScoreRow(*row) for row in rows]

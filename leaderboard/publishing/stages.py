@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from audits.gates import is_audited
 from benchmarks.hashing import digest, digest_text
 from benchmarks.models import SplitVersion
 from judges.models import Bench
@@ -35,23 +34,30 @@ from submissions.self_reported.results import reported_on
 REVIEWED = (Run.Withheld.HELD, Run.Withheld.EXCLUDED)
 
 
-@transaction.atomic
-def publish(board_id: int) -> None:
-    """Release the scores that pass the gates, and switch the board to them in one step.
+def publish(board: Board, sets: ItemSets) -> None:
+    """If its sources have changed, release the scores that pass the gates, and switch the board.
 
     The gates: a version waits for its audit, and leaves out items with an open blocking flag; a
     submission waits for the audit of each hidden run, and is held while one has an open flag;
     a judged score waits until the newest version of the boards' judge has passed calibration.
     """
-    board = Board.objects.select_for_update().get(pk=board_id)
-    sets = ItemSets(board.split, upstream=board.is_upstream)
-    if not all(is_audited(sets.versions[item_set][0]) for item_set in sets.audited):
-        _drop_withdrawn(board)
+    # Looking takes no lock, as it would hold up every writer on SQLite.
+    sources = gather_sources(board, sets) if sets.are_audited else None
+    if sources and sources.digest() == board.sources:
         return
-    sources = gather_sources(board, sets)
-    # A run that is not scored yet must not be told "needs a run".
-    if any(sets.hidden_version.pk not in each.scores for each in sources.candidates):
-        return
+    with transaction.atomic():
+        locked = Board.objects.select_for_update().get(pk=board.pk)
+        if (locked.sources, locked.stamp) != (board.sources, board.stamp):
+            # Another process has published meanwhile, perhaps from newer sources than these.
+            publish(locked, ItemSets(locked.split, upstream=locked.is_upstream))
+        elif sources is None:
+            _drop_withdrawn(locked)
+        # A run that is not scored yet must not be told "needs a run".
+        elif all(sets.hidden_version.pk in each.scores for each in sources.candidates):
+            _publish_from(sources, locked, sets)
+
+
+def _publish_from(sources: Sources, board: Board, sets: ItemSets) -> None:
     earlier = Earlier(board, sources)
     changed = score_candidates(list(filter(earlier.has_changed, sources.candidates)), sets)
     if not board.is_upstream:
@@ -62,7 +68,7 @@ def publish(board_id: int) -> None:
     document = _rank(board, sources, entries, sets, earlier)
     board.sources, board.made_from = sources.digest(), list_digests(sources)
     counted = {item_set: items.model_dump() for item_set, items in sources.counted.items()}
-    _store(board, sets.hidden_version, document, counted)
+    _store(board, sets.hidden_version, document, counted, earlier.list_stored())
 
 
 def _why_withheld(candidate: Candidate, sets: ItemSets) -> str:
@@ -126,10 +132,14 @@ def _rank(
 
 
 def _store(
-    board: Board, version: SplitVersion, document: BoardDocument, counted: Mapping[ItemSet, object]
+    board: Board,
+    version: SplitVersion,
+    document: BoardDocument,
+    counted: Mapping[ItemSet, object],
+    stored_as: Mapping[int, int],
 ) -> None:
     """Switch the board to the document. It is a new publication unless one says the same."""
-    stored = pack(document)
+    stored = pack(document, stored_as)
     substance = digest([stored.digest_substance(), counted])
     board.current = board.publications.filter(substance=substance).first()
     if board.current is None:
@@ -147,7 +157,7 @@ def _drop_withdrawn(board: Board) -> None:
     """Take off the board what teams took back while a new version waits for its audit."""
     if (current := board.current) is None:
         return
-    document = read_live(board.pk)
+    document, stored_as = read_live(board.pk)
     shared = dict(Submission.objects.filter(is_public=True).values_list("pk", "is_shared"))
     kept = [entry for entry in document.entries if entry.submission in shared]
     for entry in kept:
@@ -158,4 +168,4 @@ def _drop_withdrawn(board: Board) -> None:
             marks = counted.marks([entry.submission for entry in kept], board.setting)
             kept = rank_entries(kept, document.headlines[0], marks, counted.groups)
     document.entries, board.sources = kept, ""
-    _store(board, current.version, document, current.bases)
+    _store(board, current.version, document, current.bases, stored_as)

@@ -10,7 +10,7 @@ from leaderboard.models import Board
 from submissions.models import Submission
 boards = Board.objects.filter(setting="without-answer")
 from leaderboard.boards.lookup import read_live
-entries = [read_live(board.pk).model_dump(mode="json")["entries"] for board in boards]
+entries = [read_live(board.pk).document.model_dump(mode="json")["entries"] for board in boards]
 assert len(entries) == 4 and all(entries)
 print(json.dumps([Submission.objects.count(), [e["sandboxed"] for each in entries for e in each]]))
 """

@@ -7,12 +7,14 @@ from audits.jobs import audit_what_is_due
 from audits.scheduling import schedule
 from benchmarks.catalogue import WHO_AND_WHEN
 from benchmarks.formats.loading import load_traces
+from benchmarks.models import Split
 from benchmarks.splits.importing import import_benchmark, import_own
 from benchmarks.splits.versions import add_version, read_traces
-from leaderboard import pipeline
-from leaderboard.boards.lookup import find_publication, read_document
+from leaderboard.boards.lookup import find_publication, read_document, read_live
 from leaderboard.models import Board, Publication
 from leaderboard.pipeline import advance, catch_up
+from leaderboard.publishing import stages
+from leaderboard.publishing.item_sets import ItemSets
 from leaderboard.publishing.stages import publish
 from submissions.intake.declarations import describe_method
 from submissions.intake.submitting import set_visibility
@@ -113,7 +115,7 @@ def test_a_version_is_not_published_before_everyone_is_rescored(member, split):
     add_version(split, relabelled(split.version, step=3))
     schedule()
     audit_what_is_due()
-    publish(Board.objects.get(setting="with-answer").pk)
+    publish(Board.objects.get(setting="with-answer"), ItemSets(Split.objects.get(pk=split.pk)))
     assert find_publication("attribution", "own", "with-answer").version.number == 1
     assert board().split.version == 2
 
@@ -121,12 +123,26 @@ def test_a_version_is_not_published_before_everyone_is_rescored(member, split):
 def test_publishing_again_changes_nothing(member, split):
     enter(member)
     advance()
-    with patch.object(pipeline, "publish") as again:
+    with patch.object(stages, "render_board") as again:
         advance()
     again.assert_not_called()
-    for each in Board.objects.all():
-        publish(each.pk)
+    Board.objects.update(sources="")
+    advance()
     assert Publication.objects.count() == 2
+
+
+def test_a_publisher_that_was_overtaken_does_not_put_the_older_board_back(member, split):
+    submission = enter(member)
+    catch_up()
+    describe_method(member, submission, {"description": "Older"})
+    overtaken, sets = Board.objects.get(setting="with-answer"), ItemSets(split)
+    older = stages.gather_sources(overtaken, sets)
+    describe_method(member, submission, {"description": "Newer"})
+    catch_up()
+    newer = stages.gather_sources(overtaken, sets)
+    with patch.object(stages, "gather_sources", side_effect=[older, newer]):
+        publish(overtaken, sets)
+    assert read_live(overtaken.pk).document.entries[0].method.description == "Newer"
 
 
 def test_a_new_description_reaches_the_board(member, split):
