@@ -1,6 +1,5 @@
 """One item's requests and replies, within its limits of time and output."""
 
-import json
 import math
 import time
 from collections import deque
@@ -15,6 +14,7 @@ from sandbox.limits import Limits
 from sandbox.outcomes import ErrorKind, Job, Log
 from sandbox.runner.feeds import LogFeed
 from sandbox.runner.replies import Dialogue, explain_wait, find_botched_reply, parse_object
+from sandbox.runner.request_lines import write_line
 
 POLL_SECONDS = 0.1  # How often `checkpoint` is called while nothing arrives.
 # What looks like a botched reply may be a log line, so it counts only after a silence.
@@ -105,8 +105,7 @@ class Exchange:
         """Show the method its coming items, whose time and output it may use now. Counts them."""
         self._is_batch_due = False
         self._batch = [Dialogue(job).request for job in islice(self._upcoming, MAX_BATCH)]
-        line = json.dumps({"id": self.dialogue.id, "batch": self._batch})
-        self._session.started.send(f"{line}\n".encode())
+        self._session.started.send(write_line({"id": self.dialogue.id, "batch": self._batch}))
         return len(self._batch)
 
     def _await_reply(self, deadline: float, checkpoint: Callable[[], None]) -> None:

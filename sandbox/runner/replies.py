@@ -12,6 +12,7 @@ from benchmarks.hashing import JsonObject
 from benchmarks.tracks import Conversation
 from benchmarks.tracks.base import MalformedReply
 from sandbox.outcomes import Job, storable
+from sandbox.runner.request_lines import write_line
 
 MAX_DEPTH = 32
 MAX_LITERAL_LENGTH = 20_000
@@ -59,7 +60,7 @@ class Dialogue:
         except StopIteration as end:
             self.prediction = end.value
         else:
-            self.line = f"{json.dumps(self.request)}\n".encode()
+            self.line = write_line(self.request)
 
     def _replayed(self) -> Conversation:
         conversation = self._job.converse()

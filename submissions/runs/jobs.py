@@ -1,11 +1,11 @@
 """A run's plan, as jobs for the runner's threads. Labels are never read here."""
 
-import json
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+import msgspec
 from django.db import connection
 
 from benchmarks.models import TraceInput
@@ -48,7 +48,7 @@ class Conversations:
                 for each in page:
                     self._unread.pop(each, None)
             body = self._bodies.pop(key)
-        return self._track.converse(json.loads(body), self._setting)
+        return self._track.converse(msgspec.json.decode(body), self._setting)
 
 
 def _read(keys: list[str]) -> dict[str, str]:
