@@ -6,7 +6,7 @@ from submissions.models import Run
 from submissions.runs import queue
 from submissions.runs.secrecy.seals import TEAM
 
-LOOK_SECONDS = 2.0
+LOOK_SECONDS = 0.5
 
 
 class Lookout:
