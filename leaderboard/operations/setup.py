@@ -41,6 +41,17 @@ Say = Callable[[str], None]
 
 
 def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
+    """Add the built-in splits that are missing, audit them, and say what there is."""
+    add_built_in(data, say, download=download)
+    say("Auditing…")
+    catch_up()
+    for split in Split.objects.all():
+        version, blocked = split.version, len(blocked_items(split.version))
+        left_out = f"; {blocked} left out until their flags are reviewed" if blocked else ""
+        say(f"  {split.title}: {version.item_count} items, version {version.number}{left_out}")
+
+
+def add_built_in(data: Path | None, say: Say, *, download: bool = True) -> None:
     """Add whichever of the built-in splits and the first resource class are missing.
 
     Each step looks for its own result, and stores all of it or none. So the next call
@@ -54,13 +65,7 @@ def fill(data: Path | None, say: Say, *, download: bool = True) -> None:
     for track in GENERATED_TRACKS:
         _add_track(track, say)
     _add_agentrx()
-    say("Auditing…")
     Board.objects.update(sources="")  # An upgrade may rank or render them anew.
-    catch_up()
-    for split in Split.objects.all():
-        version, blocked = split.version, len(blocked_items(split.version))
-        left_out = f"; {blocked} left out until their flags are reviewed" if blocked else ""
-        say(f"  {split.title}: {version.item_count} items, version {version.number}{left_out}")
 
 
 def public_data(name: str) -> Path | None:

@@ -49,8 +49,9 @@ def demo(
     if not os.environ.get("BLAMEBOARD_HOME"):
         os.environ["BLAMEBOARD_HOME"] = ".blameboard"
     os.environ.setdefault("BLAMEBOARD_MAX_ACTIVE_SUBMISSIONS", str(len(BUNDLED)))
-    os.environ.setdefault("BLAMEBOARD_CAUSAL_ITEMS", "510")  # From 500, boards show all detail.
-    os.environ.setdefault("BLAMEBOARD_TRACK_ITEMS", "100")  # Each repair executes ten runs.
+    # Scripted boards only check that a method works, so small ones do.
+    os.environ.setdefault("BLAMEBOARD_CAUSAL_ITEMS", "150")
+    os.environ.setdefault("BLAMEBOARD_TRACK_ITEMS", "50")
     port = use_port(HOST, port if serve else 0)
     open_instance(create=True)
     from django.conf import settings
@@ -58,10 +59,10 @@ def demo(
     from blameboard.cli.demo import entries
     from blameboard.cli.demo.llm_methods import offer_models, offer_played_splits
     from blameboard.cli.demo.self_reported import import_public_logs
-    from leaderboard.operations.setup import fill
+    from leaderboard.operations.setup import add_built_in
     from leaderboard.playing.splits import import_sample
 
-    fill(data, err.print)
+    add_built_in(data, err.print)  # A worker audits them while the methods run.
     import_sample()
     entries.report_on_pandalm()
     import_public_logs()

@@ -1,7 +1,6 @@
 """Eight boards with 500 submissions, against the first release's with 10; and an idle server."""
 
 import json
-import re
 import subprocess
 import sys
 import time
@@ -10,10 +9,9 @@ from pathlib import Path
 import psutil
 
 from tests.bench.support.measuring import Measurement
+from tests.bench.support.release import ROOT, check_out_release
 from tests.support.servers.instances import Instance
-from tests.support.servers.services import Unavailable
 
-ROOT, RELEASE = Path(__file__).parents[3], "b1f4b35"
 SCRIPT = (Path(__file__).parents[1] / "support/growing.py").read_text()
 TARGETS = {
     "stored": ("storage for one more submission", 3, "MB"),
@@ -29,29 +27,15 @@ def grow(code, home, submissions):
     return json.loads(subprocess.check_output(argv, cwd=code, env=Instance(home).env))
 
 
-def install_dropped_packages(release):
-    """Put what the release needs, and today's code does not, beside the release's code."""
-
-    def read_pins(root):
-        return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", (root / "requirements.lock").read_text()))
-
-    then, now = read_pins(release), read_pins(ROOT)
-    dropped = [f"{name}=={version}" for name, version in then.items() if name not in now]
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "--no-deps", "--target", release, *dropped], check=True)
-
-
 def measure(folder):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        raise Unavailable("the checkout lacks the first release's commit")
-    (folder / "release").mkdir()
-    subprocess.run(["tar", "-x", "-C", folder / "release"], input=archive.stdout, check=True)
-    install_dropped_packages(folder / "release")
-    then, now = grow(folder / "release", folder / "then", 10), grow(ROOT, folder / "now", 500)
+    release = check_out_release(folder / "release")
+    then, now = grow(release, folder / "then", 10), grow(ROOT, folder / "now", 500)
     for key, (what, limit, unit) in TARGETS.items():
         detail = f"{now[key]:.3f} {unit} at 500, and {then[key]:.3f} {unit} in 0.1.0 at 10"
         yield Measurement(what, now[key] / then[key], limit, "x", detail)
+    first, *_, last = now["kept"]
+    detail = f"{last:.1f} MB after {len(now['kept'])}, and {first:.1f} MB after one"
+    yield Measurement("memory kept by reading old publications", last / first, 2.5, "x", detail)
     yield measure_idling(Instance(folder / "now"))
 
 
