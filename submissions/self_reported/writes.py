@@ -14,7 +14,7 @@ from benchmarks.hashing import JsonObject
 from benchmarks.models import Split, Success
 from benchmarks.scoring.pairing import pair_entries
 from benchmarks.scoring.plausibility import plausibility_warnings
-from benchmarks.scoring.prediction_entries import FiledPrediction
+from benchmarks.scoring.prediction_entries import ID_KEYS, FiledPrediction
 from benchmarks.scoring.prediction_files import parse_predictions
 from submissions.intake.quotas import QuotaSpent
 from submissions.models import ReportedRun, Team, User
@@ -24,6 +24,7 @@ from submissions.waking import wake_pipeline
 
 MAX_FILE_BYTES = 10 * MEGABYTE
 RECORDS_AN_ITEM = 5  # A log that was resumed repeats some.
+_KEPT_FIELDS = ("question_id", "agent", "step", "confidence", "category")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ class ReportedFile:
         """Write a small file that reads as this one does."""
         records = []
         for entry in self.entries:
-            record = {key: getattr(entry, key) for key in ("id", "agent", "step", "confidence")}
+            record = {key: getattr(entry, key) for key in _KEPT_FIELDS}
+            # Every id stays, as any of them may be the one that names the trace.
+            record |= zip(ID_KEYS, (entry.id, *entry.other_ids), strict=False)
             records.append(record | {"layer": entry.layer or entry.bad_layer})
         return json.dumps(records)
 

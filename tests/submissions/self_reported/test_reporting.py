@@ -189,6 +189,23 @@ def test_the_form_asks_before_it_publishes_a_file_for_other_data_and_keeps_the_f
     assert files_on(split)[0].result.metrics["step"].correct == 16
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("question_id", "{question}"), ("id,question_id", "run-x,{question}"), ("id,file", "x,{n}")],
+)
+def test_a_kept_file_names_the_same_traces_as_the_file_did(header, row):
+    traces = [make_trace(f"Hand-Crafted/{n}", source="Hand-Crafted") for n in range(16)]
+    traces = [t.model_copy(update={"question_id": str(15 - n)}) for n, t in enumerate(traces)]
+    import_benchmark(WHO_AND_WHEN, traces)
+    split = Split.objects.get(slug=CRAFTED)
+    rows = [f"{row.format(n=n, question=15 - n)},Bob,{n % 4}" for n in range(16)]
+    data = "\n".join([f"{header},agent,step", *rows]).encode()
+    file = writes.read_reported(split, "run.csv", data, 0)
+    kept = writes.read_reported(split, "Your file", file.to_text().encode(), 0)
+    assert file.predictions["Hand-Crafted/1"]["step"] == 1
+    assert kept.predictions == file.predictions
+
+
 def test_a_teammates_file_is_replaced_only_on_purpose_and_keeps_its_links():
     split = import_public()
     ada, bo = api_client(make_member()), api_client(make_member("bo"))
