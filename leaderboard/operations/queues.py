@@ -13,6 +13,7 @@ from audits.models import Audit
 from judges.calibrations import pending_calibrations
 from judges.models import Bench, Pausable
 from judges.tasks import are_boards_waiting
+from leaderboard.models import PlayJob
 from submissions.models import Run, Worker
 from submissions.models.runs import Lock
 from submissions.pages.access import SignedIn, maintainer_required
@@ -32,7 +33,7 @@ class Waiting:
 
 
 def waiting() -> list[Waiting]:
-    return [*_runs(), *_judging(), *_audits()]
+    return [*_runs(), *_judging(), *_audits(), *_playing()]
 
 
 def _runs() -> list[Waiting]:
@@ -73,11 +74,17 @@ def _audits() -> list[Waiting]:
     ]
 
 
+def _playing() -> list[Waiting]:
+    jobs = PlayJob.objects.filter(state=PlayJob.State.OPEN, is_paused=False)
+    return [Waiting("Play", "Played splits", 1, since=job.created_at) for job in jobs]
+
+
 @maintainer_required
 def queues(request: SignedIn) -> HttpResponse:
     runs = Run.objects.select_related("submission__method__team", "version__split").defer("plan")
     stuck = Q(state=Run.State.PAUSED) | Q(state=Run.State.QUEUED, retry_at__isnull=False)
     running = runs.filter(state=Run.State.RUNNING).annotate(done=Count("predictions"))
+    stopped = Q(is_paused=True) | Q(retry_at__gt=timezone.now())
     context = {
         "now": timezone.now(),
         "waiting": waiting(),
@@ -86,6 +93,7 @@ def queues(request: SignedIn) -> HttpResponse:
         "stuck": runs.filter(stuck)[:MOST_ROWS],
         "audits": Audit.objects.filter(finished_at=None).exclude(problem="")[:MOST_ROWS],
         "judging": _paused_judging(),
+        "play": PlayJob.objects.filter(stopped, state=PlayJob.State.OPEN).first(),
         "workers": Worker.objects.order_by("-seen_at")[:MOST_ROWS],
         "live": set(live_workers().values_list("pk", flat=True)),
     }

@@ -8,9 +8,11 @@ from django.utils import timezone
 
 from audits.scheduling import schedule
 from judges.models import Calibration
+from leaderboard.models import PlayJob
 from leaderboard.operations.queues import waiting
 from submissions.models import Run, Submission, Worker
 from submissions.models.runs import Lock
+from tests.support.model_runs import register
 from tests.support.site import make_maintainer, make_member, make_splits, submit_archive
 
 pytestmark = pytest.mark.django_db
@@ -70,6 +72,17 @@ def test_the_page_shows_leases_faults_and_workers(busy, client):
     ):
         assert text in page
     assert "holds: judging." in page and "No worker is running" not in page
+
+
+def test_a_played_job_is_listed_as_waiting_or_as_paused(client):
+    client.force_login(make_maintainer())
+    job = PlayJob.objects.create(model=register("http://127.0.0.1:9/v1"), size=4, budget=1)
+    assert [(row.queue, row.count) for row in waiting()] == [("Play", 1)]
+    assert "Nothing is held up" in client.get("/manage/queues/").text
+    job.is_paused, job.problem = True, "Its budget is spent."
+    job.save()
+    assert waiting() == []
+    assert "Its budget is spent." in client.get("/manage/queues/").text
 
 
 def test_the_page_is_for_maintainers(client):
