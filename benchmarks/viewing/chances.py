@@ -3,9 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from scipy.stats import binomtest
-
 from benchmarks.evidence import Count, Evidence
+from benchmarks.stats.intervals import wilson
 
 LEFT, RIGHT, TOP, BOTTOM = 64, 620, 22, 142
 MOST_TICKS = 16
@@ -16,7 +15,7 @@ class Point:
     count: Count
     x: float
     y: float
-    y_low: float  # Of its exact 95% interval.
+    y_low: float  # Of its 95% interval.
     y_high: float
 
 
@@ -37,8 +36,9 @@ class Chances:
         return round(BOTTOM - (BOTTOM - TOP) * share, 1)
 
     def _place(self, count: Count) -> Point:
-        low, high = binomtest(count.successes, count.forks).proportion_ci()
-        return Point(count, self.x(count.kept), self.y(count.share), self.y(low), self.y(high))
+        chance = wilson(count.share, count.forks)
+        heights = map(self.y, (count.share, chance.low, chance.high))
+        return Point(count, self.x(count.kept), *heights)
 
 
 def _pool(counts: list[Count]) -> list[Count]:

@@ -45,10 +45,12 @@ def render_trace(
     patched: Trace | None = None,
     anchor: str = "",
     choice: Choice | None = None,
+    panel: str = "",
 ) -> str:
     """A safe fragment with no inline style or script. `predictions` are by method's name.
 
-    `anchor` keeps the steps of several traces on one page apart.
+    `anchor` keeps the steps of several traces on one page apart. `panel` goes under the task, and
+    is escaped unless it is marked safe.
     """
     label, evidence = trace.label, read_evidence(trace.label)
     is_injected = bool(getattr(label, "fault", None))
@@ -97,6 +99,7 @@ def render_trace(
         answers=answers,
         anchor=anchor,
         choice=choice,
+        panel=panel,
         split_passages=split_passages,
         evidence=evidence,
         is_injected=is_injected,

@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 
 from benchmarks.causal.repair.assessment import replay_patched
@@ -27,6 +28,7 @@ from submissions.models import Prediction, User
 from submissions.status.visibility import readable_runs
 
 MOST_METHODS = 12
+LISTED_FACETS = ("length", "outcome", "layer", "fault", "shape")
 FATES = ("prevented", "active", "passive")
 
 
@@ -42,7 +44,13 @@ def split(request: HttpRequest, slug: str) -> HttpResponse:
         return refusal
     items = found.version.items.select_related("version__split")
     page = Paginator(items, 100).get_page(request.GET.get("page"))
-    return render(request, "splits/split.html", {"split": found, "page": page})
+    # A facet that no item has, or that all share, tells none of them apart.
+    facets = {
+        facet: FACETS[facet]
+        for facet in LISTED_FACETS
+        if len({item.facets.get(facet) for item in page}) > 1
+    }
+    return render(request, "splits/split.html", {"split": found, "page": page, "facets": facets})
 
 
 def trace(request: HttpRequest, slug: str, name: str) -> HttpResponse:
@@ -51,42 +59,51 @@ def trace(request: HttpRequest, slug: str, name: str) -> HttpResponse:
         return refusal
     item = get_object_or_404(found.version.items, name=name)
     shown, track, answers = item.trace(), found.version.track, _answers(request, item)
-    context: dict[str, object] = {"split": found, "item": item}
     if track is ATTRIBUTION:
-        fragment = render_trace(
-            shown,
-            predictions={
-                answer.name: ATTRIBUTION.read_prediction(answer.reply) for answer in answers
-            },
-            corrected=corrected_replay(shown, instance_tasks()),
-        )
+        fragment = _render_blamed(shown, answers)
     elif track.name == REPAIR.name and (first := next((a for a in answers if a.reply), None)):
-        fix = Fix.from_json(first.reply or {})
-        fragment = render_trace(
-            shown, patched=replay_patched(RepairCase(shown.scenario), fix.patch)
-        )
-        grade = REPAIR.grade(shown, fix)
-        context |= {
-            "repair": first,
-            "patch": json.dumps(fix.patch.to_json(), indent=2, ensure_ascii=False),
-            "effects": [
-                (m.title, m.show(grade[m.key]))
-                for m in track.metrics
-                if m.kind == "mean" and m.key in grade
-            ],
-            "fate": next((m.title for m in track.metrics if m.key in FATES and grade[m.key]), None),
-        }
+        fragment = _render_patched(track, shown, answers, first)
     else:
-        said = [EARLY_WARNING.read_prediction(answer.reply) for answer in answers]
-        alarms = {each.alarm: "alarm" for each in said if each and each.alarm is not None}
-        fragment = render_trace(shown, notes=alarms)
-    if track is not ATTRIBUTION:
-        context["answers"] = [
-            (answer, track.tell(answer.reply), _is_right(track, shown, answer))
-            for answer in answers
-        ]
-    context["fragment"] = mark_safe(fragment)
+        fragment = _render_watched(track, shown, answers)
+    context = {"split": found, "item": item, "fragment": mark_safe(fragment)}
     return render(request, "splits/trace.html", context)
+
+
+def _render_blamed(trace: Trace, answers: list[NamedAnswer]) -> str:
+    predictions = {answer.name: ATTRIBUTION.read_prediction(answer.reply) for answer in answers}
+    corrected = corrected_replay(trace, instance_tasks())
+    return render_trace(trace, predictions=predictions, corrected=corrected)
+
+
+def _render_patched(
+    track: Track, trace: Trace, answers: list[NamedAnswer], chosen: NamedAnswer
+) -> str:
+    fix = Fix.from_json(chosen.reply or {})
+    grade = REPAIR.grade(trace, fix)
+    graded = [metric for metric in track.metrics if metric.key in grade]
+    panel = _render_answers(
+        track,
+        trace,
+        answers,
+        repair=chosen,
+        patch=json.dumps(fix.patch.to_json(), indent=2, ensure_ascii=False),
+        effects=[(m.title, m.show(grade[m.key])) for m in graded if m.kind == "mean"],
+        fate=next((m.title for m in graded if m.key in FATES and grade[m.key]), None),
+    )
+    patched = replay_patched(RepairCase(trace.scenario), fix.patch)
+    return render_trace(trace, patched=patched, panel=panel)
+
+
+def _render_watched(track: Track, trace: Trace, answers: list[NamedAnswer]) -> str:
+    said = [EARLY_WARNING.read_prediction(answer.reply) for answer in answers]
+    alarms = {each.alarm: "alarm" for each in said if each and each.alarm is not None}
+    panel = _render_answers(track, trace, answers) if answers else ""
+    return render_trace(trace, notes=alarms, panel=panel)
+
+
+def _render_answers(track: Track, trace: Trace, answers: list[NamedAnswer], **more: object) -> str:
+    rows = [(each, track.tell(each.reply), _is_right(track, trace, each)) for each in answers]
+    return render_to_string("splits/answers.html", {"answers": rows, **more})
 
 
 def _is_right(track: Track, trace: Trace, answer: NamedAnswer) -> bool | None:

@@ -87,6 +87,14 @@ def test_the_dev_suite_downloads_whole_with_its_card_and_replays(client):
     )
 
 
+def test_a_list_of_traces_has_only_columns_that_tell_them_apart(client):
+    make_splits()
+    import_causal(40)
+    client.force_login(make_member())
+    assert "<th>Fault</th>" in client.get("/splits/causal-dev/").text
+    assert "<th>Fault</th>" not in client.get("/splits/own-dev/").text
+
+
 def test_agentrx_becomes_a_split(data):
     [split] = import_benchmark(AGENTRX, read_tau_bench(data / "agentrx"))
     assert split.version.item_count + split.dev_twin.version.item_count == 29
