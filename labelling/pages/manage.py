@@ -131,7 +131,8 @@ def end(request: SignedIn, pk: int) -> HttpResponse:
         return redirect(round_)
     result = "goes on the health page" if round_.checked else "becomes a hidden split"
     text = f"Its labels can no longer be changed, and its result {result}."
-    return form_page(request, None, f"End {round_}?", "End it", text, **asked)
+    back = round_.get_absolute_url()
+    return form_page(request, None, f"End {round_}?", "End it", text, back=back, **asked)
 
 
 def _end(request: SignedIn, round_: Round) -> HttpResponse:
@@ -148,7 +149,8 @@ def discard(request: SignedIn, pk: int) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=pk, record__isnull=True)
     if request.method != "POST":
         text = "All its labels are deleted, which cannot be undone. You can export them first."
-        return form_page(request, None, f"Discard {round_}?", "Discard it", text)
+        back = round_.get_absolute_url()
+        return form_page(request, None, f"Discard {round_}?", "Discard it", text, back=back)
     round_.delete()
     return redirect("manage-labelling")
 

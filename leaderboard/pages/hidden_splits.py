@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from benchmarks.models import Split
@@ -78,7 +79,8 @@ def publish(request: SignedIn, slug: str) -> HttpResponse:
             "so far, and signed-in users its dev traces. It joins every team's default splits. "
             "This cannot be undone."
         )
-        return form_page(request, None, f"Publish {found}?", "Publish it", text)
+        back = reverse("manage-split", args=[slug])
+        return form_page(request, None, f"Publish {found}?", "Publish it", text, back=back)
     if found.is_private:
         publish_split(found)
         messages.success(request, f"{found} is public.")

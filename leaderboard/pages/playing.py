@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from leaderboard.models import PlayJob
@@ -106,4 +107,5 @@ def cancel(request: SignedIn, pk: int) -> HttpResponse:
         orders.close_job(job.pk, PlayJob.State.CANCELLED)
         return redirect("manage-played")
     text = f"Its {job.traces} traces and {job.calls:,} answers are dropped. Pausing keeps them."
-    return form_page(request, None, "Cancel the job?", "Cancel the job", text)
+    back = reverse("manage-played")
+    return form_page(request, None, "Cancel the job?", "Cancel the job", text, back=back)

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from benchmarks.formats.text import MEGABYTE
 from benchmarks.hashing import digest
@@ -131,13 +132,14 @@ def manage(request: SignedIn) -> HttpResponse:
 @login_required
 def withdraw(request: SignedIn, pk: int) -> HttpResponse:
     run = get_object_or_404(writes.withdrawable_runs(request.user), pk=pk)
+    back = reverse("manage-reported" if request.GET.get("back") == "manage" else "team")
     if request.method != "POST" and not run.is_withdrawn:
         text = (
             f"It leaves the board of {run.split}, and its file is deleted, which cannot be undone. "
             "Earlier publications keep its score."
         )
-        return form_page(request, None, f"Withdraw {run}?", "Withdraw it", text)
+        return form_page(request, None, f"Withdraw {run}?", "Withdraw it", text, back=back)
     if not run.is_withdrawn:
         writes.withdraw(run)
     messages.success(request, f"{run} is withdrawn. Earlier publications keep it.")
-    return redirect("manage-reported" if request.GET.get("back") == "manage" else "team")
+    return redirect(back)

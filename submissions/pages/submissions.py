@@ -48,7 +48,8 @@ def cancel(request: SignedIn, pk: int) -> HttpResponse:
             "Its runs that have not finished are stopped, and give no result. A hidden run that "
             "has been sent an item still counts against your team's quota."
         )
-        return form_page(request, None, f"Cancel {found}?", "Cancel its runs", text)
+        back = found.get_absolute_url()
+        return form_page(request, None, f"Cancel {found}?", "Cancel its runs", text, back=back)
     with refusal_shown(request):
         submitting.cancel(found)
     return redirect(found)
@@ -70,7 +71,6 @@ def set_visibility(request: SignedIn, pk: int, **wanted: bool) -> HttpResponse:
 class AddSplitsForm(forms.Form):
     splits = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     settings = forms.MultipleChoiceField(
-        choices=[(setting.value, setting.label) for setting in Setting],
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="With none ticked, those that it has been run in.",
@@ -82,6 +82,8 @@ class AddSplitsForm(forms.Form):
         splits = list_open_splits(submission.method.team)
         tracks = set(submission.runs.values_list("version__split__track", flat=True))
         fields["splits"].choices = [(s.slug, name_choice(s)) for s in splits if s.track in tracks]
+        offered = {setting for track in tracks for setting in TRACKS[track].settings}
+        fields["settings"].choices = [(s.value, s.label) for s in Setting if s in offered]
 
 
 @login_required
@@ -123,5 +125,8 @@ def describe(request: SignedIn, pk: int) -> HttpResponse:
     if form.is_valid():
         declarations.describe_method(request.user, found, form.cleaned_data)
         return redirect(found)
-    text = f"This applies to submission {pk} alone. Only a maintainer removes its mark."
+    text = (
+        f"This applies to submission {pk} alone. Once it is marked as trained on Who&When, only a "
+        "maintainer can take that back."
+    )
     return form_page(request, form, "Describe the method", "Save", text)
