@@ -23,9 +23,9 @@ CAUSAL = "Causal suite"
 CAUSAL_DEV_SEED = "dev"
 GENERATED_TRACKS: tuple[Track, ...] = (DETECTION, EARLY_WARNING, REPAIR)
 ROOM_FOR_REVIEWS = 50  # Items that can be excluded before a split shows less detail.
-_TRACK_ITEMS = (
-    "Generated runs of agent teams: half fail, and half are clean or recovered.",
-    "Generated failures of agent teams. Each patch is applied, and the team is executed again.",
+_MIXED_RUNS = "Generated runs of agent teams: half fail, and half are clean or recovered."
+_FAILURES_TO_REPAIR = (
+    "Generated failures of agent teams. Each patch is applied, and the team is executed again."
 )
 
 
@@ -50,11 +50,7 @@ def import_causal(hidden_items: int, tasks: Path | None = None) -> Split:
     )
     seed = settings.CAUSAL_SEED
     hidden = list(generate(seed, hidden_items, split="hidden", tasks=tasks, failures_only=True))
-    dev, successes = [], []
-    for trace in generate(CAUSAL_DEV_SEED, sys.maxsize, tasks=tasks):
-        dev.append(trace) if trace.failed else successes.append(trace)
-        if len(dev) >= hidden_items // 5 and dev:
-            break
+    dev, successes = _generate_dev_suite(max(1, hidden_items // 5), tasks)
     card = {
         "seed": CAUSAL_DEV_SEED,
         "outcomes": Counter(trace.outcome for trace in dev + successes),
@@ -71,6 +67,19 @@ def import_causal(hidden_items: int, tasks: Path | None = None) -> Split:
     return split
 
 
+def _generate_dev_suite(count: int, tasks: Path | None) -> tuple[list[Trace], list[Trace]]:
+    """Generate runs until `count` have failed. Give the failures, and the other runs."""
+    failures, successes = [], []
+    for trace in generate(CAUSAL_DEV_SEED, sys.maxsize, tasks=tasks):
+        if trace.failed:
+            failures.append(trace)
+        else:
+            successes.append(trace)
+        if len(failures) == count:
+            break
+    return failures, successes
+
+
 def import_causal_tracks(hidden_items: int, tasks: Path | None = None) -> None:
     """Make the other tracks' splits, or a new version of each."""
     for track in GENERATED_TRACKS:
@@ -80,11 +89,12 @@ def import_causal_tracks(hidden_items: int, tasks: Path | None = None) -> None:
 def import_causal_track(track: Track, hidden_items: int, tasks: Path | None = None) -> Split:
     """Make a track's split and its dev twin. A small causal split keeps them as small."""
     count = min(hidden_items, choose_new_size(Split.objects.get(slug=CAUSAL_SLUG)))
+    contents = _FAILURES_TO_REPAIR if track is REPAIR else _MIXED_RUNS
     origin = Origin(
         slug=f"{CAUSAL_SLUG}-{track.name}",
         title=f"Causal {track.title.lower()}",
         benchmark=CAUSAL,
-        description=f"{_TRACK_ITEMS[track is REPAIR]} The agents are scripted and the "
+        description=f"{contents} The agents are scripted and the "
         "generator is open, so a method written for its wording can come close to 100%.",
         dev_readers=Split.Readers.PUBLIC,
         track=track.name,
