@@ -10,10 +10,7 @@ from benchmarks.traces import Truth
 from benchmarks.tracks import TRACKS
 from sandbox.outcomes import ErrorKind
 from sandbox.runner.failures import advice
-from submissions.descriptions import (
-    ModelUse,
-    model_use,
-)
+from submissions.descriptions import ModelUse, model_use
 from submissions.models import Run
 
 
