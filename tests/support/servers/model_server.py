@@ -4,9 +4,7 @@ import os
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
-
-from tests.support.servers.services import Unavailable, answers, daemon, free_port
+from tests.support.servers.services import Unavailable, daemon, free_port, is_healthy
 
 MODEL = "SmolLM3-3B"
 CONTEXT_TOKENS = 8192
@@ -30,9 +28,5 @@ def model_server(log):
         # The model thinks only under its own chat template, which is in the weights' file.
         *("--jinja", "--poll", 0, "--host", host, "--port", port),
     ]
-
-    def has_loaded():
-        return answers((host, port)) and httpx.get(f"http://{host}:{port}/health").is_success
-
-    with daemon(argv, log, has_loaded):
+    with daemon(argv, log, lambda: is_healthy(f"http://{host}:{port}/health")):
         yield f"http://{host}:{port}/v1"

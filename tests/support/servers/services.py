@@ -49,6 +49,14 @@ def answers(address):
         return probe.connect_ex(address) == 0
 
 
+def is_healthy(url):
+    """A server that is starting may accept one connection, then refuse or drop the next."""
+    try:
+        return httpx.get(url, timeout=60).is_success
+    except httpx.TransportError:
+        return False
+
+
 @contextmanager
 def short_folder(parent=None):
     # Not pytest's folder: a socket's path may have about 100 characters.
@@ -205,8 +213,7 @@ class Minio(Server):
         return [server, "server", "--quiet", "--address", f"127.0.0.1:{self.port}", self.data]
 
     def is_ready(self):
-        address = f"{self.settings['S3_ENDPOINT']}/minio/health/cluster"
-        return super().is_ready() and httpx.get(address, timeout=60).is_success
+        return is_healthy(f"{self.settings['S3_ENDPOINT']}/minio/health/cluster")
 
 
 @contextmanager
