@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 from pydantic import BaseModel
 
-from benchmarks.formats.packing import PackedTraces, pack, unpack
+from benchmarks.formats.packing import PackedTraces, pack
 from benchmarks.matching import bare_agent
 from benchmarks.shortcuts import ShortcutReport, probe_shortcuts
 from benchmarks.traces import Trace
@@ -46,7 +46,7 @@ def measure_health(traces: Iterable[Trace]) -> Health:
             elif lot > lots[0][0]:
                 heapreplace(lots, (lot, position, pack(trace)))
     count = steps.total()
-    probed = PackedTraces(unpack(packed) for *_, packed in sorted(lots, key=itemgetter(1)))
+    probed = PackedTraces.from_packed(packed for *_, packed in sorted(lots, key=itemgetter(1)))
     return Health(
         measured=count,
         commonest_steps={step: n / count for step, n in steps.most_common(3)},

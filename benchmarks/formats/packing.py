@@ -3,7 +3,7 @@
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, overload
+from typing import Any, Self, overload
 
 from benchmarks.traces import Trace
 
@@ -23,6 +23,13 @@ class PackedTraces(Sequence[Trace]):
     def __init__(self, traces: Iterable[Trace]) -> None:
         self._packed = [pack(trace) for trace in traces]
 
+    @classmethod
+    def from_packed(cls, packed: Iterable[bytes]) -> Self:
+        """Hold traces that have been through `pack` already."""
+        traces = cls(())
+        traces._packed = list(packed)
+        return traces
+
     def __len__(self) -> int:
         return len(self._packed)
 
@@ -35,7 +42,5 @@ class PackedTraces(Sequence[Trace]):
     def __getitem__(self, index: slice) -> Sequence[Trace]: ...
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            part = PackedTraces(())
-            part._packed = self._packed[index]
-            return part
+            return self.from_packed(self._packed[index])
         return unpack(self._packed[index])
