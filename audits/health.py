@@ -36,7 +36,7 @@ def measure_health(traces: Iterable[Trace]) -> Health:
     rng = Random(0)
     lots: list[tuple[float, int, bytes]] = []  # A heap of the traces that drew the highest lots.
     for position, trace in enumerate(traces):
-        if (label := trace.label) and 0 <= label.step < len(trace.steps):
+        if (label := trace.label) and trace.labelled_step:
             steps[label.step] += 1
             agents[bare_agent(label.agent)] += 1
             fifths[int(5 * (label.step + 0.5) / len(trace.steps))] += 1

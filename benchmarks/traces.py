@@ -123,6 +123,13 @@ class Trace(Truth):
     steps: list[Step] = Field(min_length=1)
     parents_inferred: bool = False  # Whether the steps' parents were guessed on import.
 
+    @property
+    def labelled_step(self) -> Step | None:
+        """The step that its label names. None with no label, or one that is out of range."""
+        if self.label and 0 <= self.label.step < len(self.steps):
+            return self.steps[self.label.step]
+        return None
+
     def input(self) -> JsonObject:
         """All that a method may be sent."""
         allowed: JsonObject = dict.fromkeys(INPUT_FIELDS, True)

@@ -30,13 +30,9 @@ def _nearest_turn(trace: Trace, label: Label) -> JsonObject | None:
     return {"agent": trace.steps[step].agent, "step": step}
 
 
-def _labelled_step(trace: Trace, label: Label) -> Step | None:
-    return trace.steps[label.step] if 0 <= label.step < len(trace.steps) else None
-
-
 @label_check("step-out-of-range", Severity.BLOCKING)
 def step_out_of_range(trace: Trace, label: Label) -> Finding | None:
-    if _labelled_step(trace, label):
+    if trace.labelled_step:
         return None
     last = len(trace.steps) - 1
     evidence = f"The label names step {label.step}, and the trace has steps 0 to {last}."
@@ -45,7 +41,7 @@ def step_out_of_range(trace: Trace, label: Label) -> Finding | None:
 
 @label_check("agent-not-speaker", Severity.BLOCKING)
 def agent_not_speaker(trace: Trace, label: Label) -> Finding | None:
-    step = _labelled_step(trace, label)
+    step = trace.labelled_step
     if step is None or _letters(step.agent) == _letters(label.agent):
         return None
     evidence = f"The label blames {label.agent}, but step {label.step} is {step.agent}'s."
@@ -91,7 +87,7 @@ def _is_published(label: Label) -> bool:
 
 @label_check("label-on-user-turn", Severity.WARNING)
 def label_on_user_turn(trace: Trace, label: Label) -> Finding | None:
-    step = _labelled_step(trace, label)
+    step = trace.labelled_step
     if step is None or agent_key(step.agent) not in PEOPLE:
         return None
     return Finding(f"Step {label.step} is the user's own turn, not an agent's.", (label.step,))

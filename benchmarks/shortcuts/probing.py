@@ -63,7 +63,7 @@ def probe_shortcuts(train: Sequence[Trace], test: Sequence[Trace]) -> ShortcutRe
 def _labelled(traces: Sequence[Trace]) -> Iterator[tuple[Sequence[Step], Label]]:
     """Go through the traces anew each time: they may be packed, and are large when they are not."""
     for trace in traces:
-        if trace.label and 0 <= trace.label.step < len(trace.steps):
+        if trace.label and trace.labelled_step:
             yield trace.steps, trace.label
 
 
