@@ -19,6 +19,8 @@ from leaderboard.operations.children import start_module
 logger = logging.getLogger(__name__)
 
 STOP_SECONDS = 20
+# Past Caddy's two minutes. If the server closes first, a request sent in that instant is lost.
+IDLE_CONNECTION_SECONDS = 130
 CELERY = ("celery", "--quiet", "--app=leaderboard.site.celery")
 
 
@@ -125,6 +127,7 @@ class Services:
             *("gunicorn", "leaderboard.site.wsgi", f"--bind={_authority(host, port)}"),
             # Threads, so that a slow upload neither blocks readers nor is timed out.
             *("--worker-class=gthread", "--workers=2", "--threads=8"),
+            f"--keep-alive={IDLE_CONNECTION_SECONDS}",
             *("--preload", "--graceful-timeout=2", "--log-level=warning"),
         )
 

@@ -3,6 +3,9 @@
 import hashlib
 import json
 import re
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -230,3 +233,14 @@ def test_pulled_dev_splits_serve_try(site, traces):
     tried = site.json("try", "before-error", "--local", "--data", "data/causal-dev.jsonl")
     failed = [trace["failed"] for trace in traces["causal-dev"]]
     assert (tried["run"], tried["items"], tried["errors"]) == (len(failed), sum(failed), {})
+
+
+def test_a_connection_is_open_for_as_long_as_a_client_would_use_it_again(site):
+    # Not httpx, which would open another connection if it saw this one closed.
+    with closing(HTTPConnection("127.0.0.1", site.port, timeout=60)) as connection:
+        connection.request("GET", "/api/v1/splits/")
+        before = connection.getresponse().read()
+        time.sleep(httpx.Limits().keepalive_expiry)
+        connection.request("GET", "/api/v1/splits/")
+        after = connection.getresponse()
+        assert (after.status, after.read()) == (200, before)
