@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -114,7 +115,11 @@ def test_ctrl_c_keeps_the_answer_that_is_on_its_way(run, provider, model):
     asked = threading.Event()
     model.interfere = lambda: asked.set() or time.sleep(0.5)
     argv = [COMMAND, *PLAY, "--command", TEAM, "--parallel", "1", *provider.flags]
-    with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True) as process:
+    # Tests that a shell runs in the background ignore the signal, and the command would too.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        argv, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    ) as process:
         assert asked.wait(60)
         process.send_signal(signal.SIGINT)
         said = process.communicate(timeout=60)[1]
