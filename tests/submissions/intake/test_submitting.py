@@ -1,6 +1,8 @@
 import pytest
 
 from benchmarks.errors import InputError
+from submissions.intake.options import read_options
+from submissions.intake.submitting import submit_bundled
 from submissions.models import ResourceClass, Submission
 from submissions.models.submissions import DECLARED_FIELDS
 from tests.support.inputs.archives import docker_archive
@@ -27,6 +29,13 @@ def edit(client, user, **changes):
 def test_only_the_dev_check_is_queued_at_first(ada):
     runs = [(run.kind, run.state) for run in submit_archive(ada).runs.all()]
     assert runs == [("check", "queued"), *[("dev", "blocked")] * 2, *[("hidden", "blocked")] * 2]
+
+
+def test_a_bundled_method_is_queued_with_no_image(ada):
+    options = read_options({"name": "Ours", "training_data": "none"})
+    submission = submit_bundled(ada, ada.team, "before-error", options)
+    assert (submission.bundled, submission.image) == ("before-error", None)
+    assert submission.runs.get(state="queued").kind == "check"
 
 
 @pytest.mark.parametrize(
