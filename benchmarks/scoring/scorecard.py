@@ -131,7 +131,7 @@ def score_predictions(
         missing=[id for id in grades if id not in predictions],
         unreadable=unreadable,
         unlabelled=[trace.id for trace in traces if trace.id not in grades],
-        label_out_of_range=[t.id for t in traces if t.label and t.label.step >= len(t.steps)],
+        label_out_of_range=[t.id for t in traces if t.label and not t.labelled_step],
         reliability=reliability(confidences, marks.right(track.item_metric), groups),
     )
 

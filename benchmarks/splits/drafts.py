@@ -106,7 +106,7 @@ def _draft(trace: Trace, track: Track, probe_key: str) -> Draft:
 
 
 def _draft_probes(trace: Trace, input_digest: str, key: str) -> tuple[ProbeDraft, ...]:
-    if trace.label is None or trace.label.step >= len(trace.steps):
+    if trace.labelled_step is None:
         return ()
     probes = []
     for kind in ProbeKind:
